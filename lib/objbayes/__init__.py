@@ -1,0 +1,1 @@
+"""Objective priors, Bayes estimators and fiducial inference."""

@@ -1,0 +1,64 @@
+"""Array types, and the slicing that keeps a large batch in the processor's cache."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Seed: TypeAlias = int | np.random.Generator | None
+Size: TypeAlias = int | tuple[int, ...] | None
+
+#: ``f(t, rows)``: column j of ``t`` belongs to member ``rows[j]`` of a flattened batch.
+#: A ``t`` with one column is shared by all the rows.
+RowFunction: TypeAlias = Callable[[Array, Array], Array]
+
+CHUNK = 1024
+
+
+def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
+    """Slices that cover ``range(count)``."""
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def flatten(value: Any, shape: tuple[int, ...]) -> Array:
+    """A private flat copy of ``value`` broadcast to ``shape``."""
+    flat = np.empty(shape, dtype=np.asarray(value).dtype)
+    flat[...] = value
+    return flat.reshape(-1)
+
+
+def by_row(value: Any, shape: tuple[int, ...]) -> Callable[[Array], Any]:
+    """Look ``value`` up by flat row. A scalar stays a scalar, which is cheaper to compute with."""
+    if np.ndim(value) == 0:
+        scalar = np.asarray(value)[()]
+        return lambda rows: scalar
+    return flatten(value, shape).__getitem__
+
+
+def bind(
+    function: Callable[..., Array], args: Sequence[Any], shape: tuple[int, ...]
+) -> RowFunction:
+    """Turn the elementwise ``function(t, *args)`` into a function of ``(t, rows)``."""
+    lookups = [by_row(arg, shape) for arg in args]
+    return lambda t, rows: function(t, *[lookup(rows) for lookup in lookups])
+
+
+def common_shape(*values: Any) -> tuple[int, ...]:
+    """The shape that ``values`` broadcast to."""
+    shapes = {np.shape(value) for value in values} - {()}
+    if len(shapes) <= 1:
+        return shapes.pop() if shapes else ()
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        listed = " and ".join(str(shape) for shape in sorted(shapes))
+        raise ValueError(f"Arrays of shapes {listed} do not broadcast to one batch.") from None
+
+
+def evaluate(function: RowFunction, t: Array, rows: Array) -> Array:
+    """``function(t, rows)`` at full shape, even if it ignores one of its arguments."""
+    values = function(t, rows)
+    shape = (len(t), len(rows))
+    return values if np.shape(values) == shape else np.broadcast_to(values, shape)

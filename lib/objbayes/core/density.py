@@ -1,0 +1,212 @@
+"""A flat batch of normalised densities in a working coordinate: tails, quantiles, expectations."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import rule
+from .arrays import Array, RowFunction, chunks, evaluate
+from .checks import ImproperError
+from .quadrature import Domain, cut, integrate, log_values, refine, subdivide
+from .roots import find_root
+from .search import Panels, find_mass, merge
+
+#: A tail smaller than this gets its own quadrature, which keeps its *relative* error small.
+FAR_TAIL = 1e-4
+
+
+class Table(NamedTuple):
+    """The panels of every row, end to end, with their probabilities."""
+
+    first: Array
+    length: Array
+    left: Array
+    right: Array
+    mass: Array
+    log_norm: Array
+
+
+class Density:
+    """The densities proportional to ``exp(log_f(t, rows))``, for ``size`` rows.
+
+    Only a few panels and their probabilities are kept for each row, and ``log_f`` is evaluated
+    again on demand, so that a million rows fit in memory. A subclass with a formula for its
+    tails may override `log_pdf`, `log_tail` and `quantile`; the table is built on first use.
+    """
+
+    def __init__(self, log_f: RowFunction, size: int, domain: Domain, name: str) -> None:
+        self.log_f, self.size, self.domain, self.name = log_f, size, domain, name
+
+    @cached_property
+    def table(self) -> Table:
+        """Integrate every row."""
+        count, log_norm = np.empty(self.size, dtype=np.intp), np.empty(self.size)
+        columns: list[list[Array]] = [[], [], []]
+        for part in chunks(self.size, self.domain.rows_per_chunk()):
+            rows = np.arange(part.start, part.stop)
+            integral = integrate(self.log_f, rows, self.domain)
+            log_norm[part] = integral.log_total()
+            if not np.isfinite(log_norm[part]).all():
+                self._refuse(rows, log_norm[part])
+            owner, left, right = integral.panels
+            count[part] = np.bincount(owner, minlength=len(rows))
+            mass = integral.pieces / integral.total[owner]
+            for column, values in zip(columns, (left, right, mass), strict=True):
+                column.append(values)
+        # Joining one column at a time keeps the peak memory near the size of the table.
+        left, right, mass = (np.concatenate(columns.pop(0) or [np.empty(0)]) for _ in range(3))
+        return Table(count.cumsum() - count, count, left, right, mass, log_norm)
+
+    def _refuse(self, rows: Array, log_norm: Array) -> None:
+        bad = np.argmin(np.isfinite(log_norm))
+        subject = f"The {self.name}" + (f" at flat index {rows[bad]}" if self.size > 1 else "")
+        if log_norm[bad] > 0:
+            raise ImproperError(f"{subject} is improper: its density has no finite integral.")
+        raise ValueError(
+            f"{subject} has no mass: its density is zero or undefined everywhere that was tried. "
+            "If it lives on a very short interval, give that interval's ends as breakpoints."
+        )
+
+    def panels(self, rows: Array) -> Panels:
+        """The panels of ``rows``, owned by their positions in ``rows``."""
+        table = self.table
+        count = table.length[rows]
+        owner = np.arange(len(rows)).repeat(count)
+        index = np.arange(len(owner)) + (table.first[rows] - count.cumsum() + count)[owner]
+        return Panels(owner, table.left[index], table.right[index])
+
+    def _masses(self, rows: Array) -> tuple[Array, Array]:
+        """The panels of each row as a column of table indices, and their masses, padded with 0."""
+        table = self.table
+        count = table.length[rows]
+        place = np.arange(count.max())[:, None]
+        index = table.first[rows] + np.minimum(place, count - 1)
+        return index, table.mass[index] * (place < count)
+
+    def _values(self, left: Array, right: Array, rows: Array) -> Array:
+        """The density at the nodes of one panel for each row, times the panel's width."""
+        shift = self.table.log_norm[rows] - np.log(right - left)
+        logs, _ = log_values(self.log_f, rule.nodes_on(left, right), rows, shift)
+        return np.exp(logs, out=logs)
+
+    def log_pdf(self, t: Array, rows: Array) -> Array:
+        """The log density at one point for each row."""
+        low, high = self.domain.ends(rows)
+        scan = self.domain.scan
+        inside = (t >= np.maximum(low, scan[0])) & (t <= np.minimum(high, scan[-1]))
+        logs = evaluate(self.log_f, np.where(inside, t, np.clip(0, low, high))[None], rows)[0]
+        return np.where(inside & ~np.isnan(logs), logs - self.table.log_norm[rows], -np.inf)
+
+    def log_tail(self, t: Array, rows: Array, upper: bool) -> Array:
+        """The log probability above ``t`` if ``upper``, and below it if not."""
+        table = self.table
+        index, mass = self._masses(rows)
+        passed = table.right[index] <= t
+        columns = np.arange(len(rows))
+        panel = index[np.minimum(passed.sum(axis=0), len(index) - 1), columns]
+        left, right = table.left[panel], table.right[panel]
+        inner = np.clip(t, left, right)
+        whole = (mass * (index > panel if upper else index < panel)).sum(axis=0)
+        part = self._values(inner, right, rows) if upper else self._values(left, inner, rows)
+        tail = np.minimum(whole + rule.WEIGHTS @ part, 1)
+        result = np.log(tail)
+        result[t == (-np.inf if upper else np.inf)] = 0
+        far = tail < FAR_TAIL
+        if far.any():
+            result[far] = self._log_far_tail(t[far], rows[far], upper)
+        return result
+
+    def _log_far_tail(self, t: Array, rows: Array, upper: bool) -> Array:
+        low, high = self.domain.ends(rows)
+        low, high = (np.maximum(t, low), high) if upper else (low, np.minimum(t, high))
+        scan = self.domain.scan
+        result = np.full(len(rows), -np.inf)
+        (some,) = np.nonzero(np.maximum(low, scan[0]) < np.minimum(high, scan[-1]))
+        for part in chunks(len(some), self.domain.rows_per_chunk()):
+            at = some[part]
+            integral = integrate(self.log_f, rows[at], self.domain, (low[at], high[at]))
+            result[at] = np.log(integral.total) + integral.shift
+        return result - self.table.log_norm[rows]
+
+    def quantile(self, tail: Array, rows: Array, upper: Array) -> Array:
+        """The point with probability ``tail`` (at most 1/2) below it, or above where ``upper``."""
+        central = np.maximum(tail, FAR_TAIL)
+        target = np.where(upper, 1 - central, central)
+        index, mass = self._masses(rows)
+        passed = mass.cumsum(axis=0) < target
+        panel = index[0] + passed.sum(axis=0)
+        left, right = self.table.left[panel], self.table.right[panel]
+        values = self._values(left, right, rows)
+        values /= central
+        remaining = target - (mass * passed).sum(axis=0)
+        t = left + (right - left) * rule.invert_integral(values, remaining / central)
+        if tail.min() < FAR_TAIL:
+            for side in (False, True):
+                far = (tail < FAR_TAIL) & (upper == side)
+                if far.any():
+                    t[far] = self._far_quantile(tail[far], rows[far], side, t[far])
+        return t
+
+    def _far_quantile(self, tail: Array, rows: Array, upper: bool, inner: Array) -> Array:
+        outer = self.domain.ends(rows)[upper].copy()
+        some = tail > 0
+        tail, rows, inner = tail[some], rows[some], inner[some]
+        end = np.clip(outer[some], self.domain.scan[0], self.domain.scan[-1])
+
+        # log(-log(tail)) is close to a straight line, whether tails are exponential or far lighter.
+        def mismatch(t: Array, active: Array | slice) -> tuple[Array, Array]:
+            log_tail = self.log_tail(t, rows[active], upper)
+            gap = np.log(log_tail / np.log(tail[active]))
+            hazard = np.exp(self.log_pdf(t, rows[active]) - log_tail)
+            # The ratio of two vast logs is all rounding; bisect there instead.
+            return gap if upper else -gap, np.where(log_tail > -1e9, -hazard / log_tail, np.nan)
+
+        if some.any():
+            low, high = (inner, end) if upper else (end, inner)
+            outer[some] = find_root(mismatch, low, high, start=inner, tolerance=1e-8)
+        return outer
+
+    def expect(
+        self,
+        g: RowFunction,
+        rows: Array,
+        limits: tuple[float, float],
+        breakpoints: Sequence[Any] = (),
+    ) -> Array:
+        """The expectation of ``g(t, positions in rows)``, which can be trusted within ``limits``.
+
+        The result is infinite if the integral diverges, and NaN if it does so in both directions.
+        """
+        panels, shift = cut(self.panels(rows), breakpoints), self.table.log_norm[rows]
+        integral = refine(self.log_f, rows, panels, shift, g)
+        scale = np.bincount(integral.panels.owner, np.abs(integral.pieces), len(rows))
+
+        def log_size(t: Array, at: Array) -> Array:
+            return evaluate(self.log_f, t, rows[at]) - shift[at] + np.log(np.abs(g(t, at)))
+
+        # A function that grows can carry weight where the density alone has none.
+        table, everyone = self.table, np.arange(len(rows))
+        first = table.first[rows]
+        edges = np.stack([table.left[first], table.right[first + table.length[rows] - 1]])
+        floor = np.log(1e-13 * scale * np.exp(integral.shift - shift) / (edges[1] - edges[0]))
+        heavy = log_size(edges, everyone) > floor
+        runaway = np.zeros(len(rows))
+        if heavy.any():
+            parts = [integral.panels]
+            for side, end in enumerate(self.domain.ends(rows)):
+                (at,) = np.nonzero(heavy[side] & (edges[side] != end))
+                if not len(at):
+                    continue
+                outward, edge, end = 2 * side - 1, edges[side, at], end[at]
+                far = np.clip(edge + 40 * outward, *limits)
+                near_size, far_size = log_size(np.stack([far - outward, far]), at)
+                level = np.isinf(end) & (far_size > floor[at]) & ~(far_size < near_size - 1e-2)
+                runaway[at[level]] += np.inf * np.sign(evaluate(g, far[None], at)[0, level])
+                bounds = (edge, end) if side else (end, edge)
+                tail, _, _ = find_mass(log_size, at, self.domain.scan, bounds)
+                parts.append(subdivide(tail._replace(owner=at[tail.owner])))
+            integral = refine(self.log_f, rows, cut(merge(parts), breakpoints), shift, g)
+        total = integral.total * np.exp(integral.shift - shift)
+        return np.where(integral.diverges, np.inf * total, total) + runaway

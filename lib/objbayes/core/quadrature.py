@@ -1,0 +1,213 @@
+"""Adaptive quadrature of a batch of log densities: the one integrator in the package."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import rule
+from .arrays import CHUNK, Array, RowFunction, bind, by_row, chunks, common_shape, evaluate
+from .search import DEFAULT_SCAN, Panels, find_mass
+
+#: The largest error estimate of a panel, relative to the whole integral. The estimate bounds
+#: the interpolating polynomial, so the integral of a smooth function is far better than this.
+TOLERANCE = 1e-10
+
+_PARTS = 4
+_CUTS = np.linspace(0, 1, _PARTS + 1)
+_MAX_ROUNDS = 250
+_MAX_UNRESOLVED = 4096
+_BLOCK = 1024
+_EPS = np.finfo(float).eps
+
+Lookup = Callable[[Array], Any]
+
+
+class Integral(NamedTuple):
+    """Integrals over panels. Each row's values are in units of ``exp(shift)``."""
+
+    panels: Panels
+    pieces: Array
+    total: Array
+    shift: Array
+    diverges: Array
+
+    def log_total(self) -> Array:
+        """The log of each row's integral, which is infinite if the integral is."""
+        return np.where(self.diverges, np.inf, np.log(self.total) + self.shift)
+
+
+class Domain(NamedTuple):
+    """Where to integrate: a first grid, and each row's bounds and known kinks."""
+
+    scan: Array
+    bounds: tuple[Lookup, Lookup] | None = None
+    breakpoints: Sequence[Lookup] = ()
+
+    @classmethod
+    def of(
+        cls,
+        shape: tuple[int, ...],
+        scan: Array,
+        bounds: Sequence[Any] | None,
+        breaks: Sequence[Any],
+    ) -> "Domain":
+        """A domain from bounds and breakpoints that broadcast to ``shape``."""
+        ends = None if bounds is None else (by_row(bounds[0], shape), by_row(bounds[1], shape))
+        return cls(scan, ends, [by_row(point, shape) for point in breaks])
+
+    def ends(self, rows: Array) -> tuple[Array, Array]:
+        """The lower and upper bound of each row."""
+        low, high = (-np.inf, np.inf) if self.bounds is None else (b(rows) for b in self.bounds)
+        return np.broadcast_to(low, rows.shape), np.broadcast_to(high, rows.shape)
+
+    def rows_per_chunk(self) -> int:
+        """How many rows to scan at once."""
+        return max(1, min(CHUNK, 64 * CHUNK // len(self.scan)))
+
+
+def log_integral(
+    log_f: Callable[..., Array],
+    *,
+    args: Sequence[Any] = (),
+    scan: Array = DEFAULT_SCAN,
+    bounds: Sequence[Any] | None = None,
+    breakpoints: Sequence[Any] = (),
+) -> Array:
+    """The log of the integral of ``exp(log_f(t, *args))`` over ``t``, or ``inf`` if it diverges.
+
+    ``log_f`` works elementwise. The ``args``, the two ``bounds`` and each of the ``breakpoints``
+    broadcast to the shape of the result. The integrand must be negligible at the ends of ``scan``.
+    """
+    shape = common_shape(*args, *(bounds or ()), *breakpoints)
+    function, domain = bind(log_f, args, shape), Domain.of(shape, scan, bounds, breakpoints)
+    result = np.empty(shape)
+    rows = np.arange(result.size)
+    with np.errstate(all="ignore"):
+        for part in chunks(result.size, domain.rows_per_chunk()):
+            result.reshape(-1)[part] = integrate(function, rows[part], domain).log_total()
+    return result[()]
+
+
+def integrate(
+    log_f: RowFunction, rows: Array, domain: Domain, bounds: tuple[Array, Array] | None = None
+) -> Integral:
+    """Find the mass of each row and integrate it, within ``bounds`` or else the domain's own."""
+    if bounds is None and domain.bounds is not None:
+        bounds = domain.ends(rows)
+    brackets, peak, open_ended = find_mass(log_f, rows, domain.scan, bounds)
+    panels = cut(subdivide(brackets), [point(rows) for point in domain.breakpoints])
+    integral = refine(log_f, rows, panels, peak)
+    return integral._replace(diverges=integral.diverges | open_ended)
+
+
+def subdivide(panels: Panels) -> Panels:
+    """Split each panel evenly."""
+    owner, left, right = panels
+    edges = left[:, None] + (right - left)[:, None] * _CUTS
+    edges[:, -1] = right
+    return Panels(owner.repeat(_PARTS), edges[:, :-1].ravel(), edges[:, 1:].ravel())
+
+
+def cut(panels: Panels, breakpoints: Sequence[Any]) -> Panels:
+    """Put an edge at each breakpoint: one number, or one for each owner."""
+    for breakpoint in breakpoints:
+        point = breakpoint[panels.owner] if np.ndim(breakpoint) else breakpoint
+        inside = (panels.left < point) & (point < panels.right)
+        (split,) = inside.nonzero()
+        if len(split):
+            at = point[split] if np.ndim(point) else point
+            panels = panels.take(np.arange(len(inside)).repeat(1 + inside))
+            first = split + np.arange(len(split))
+            panels.right[first] = panels.left[first + 1] = at
+    return panels
+
+
+def refine(
+    log_f: RowFunction, rows: Array, panels: Panels, shift: Array, factor: RowFunction | None = None
+) -> Integral:
+    """Integrate ``exp(log_f)``, times ``factor`` if given, splitting panels until each is resolved.
+
+    ``shift`` is near the largest value of ``log_f`` in each row. ``factor`` is called with
+    positions in ``rows``. A row diverges if it has a pole that splitting does not tame.
+    """
+    size = len(rows)
+    pieces, error, overshoot = _measure(log_f, rows, panels, shift, factor)
+    diverges = np.zeros(size, dtype=bool)
+    for rounds in range(_MAX_ROUNDS + 1):
+        if overshoot is not None:
+            return refine(log_f, rows, panels, shift + overshoot, factor)
+        owner, left, right = panels
+        scale = np.bincount(owner, np.abs(pieces), size)
+        # No rule can be more exact than the rounding of the log density.
+        allowed = (scale * (TOLERANCE + _EPS * np.abs(shift)))[owner]
+        rough = error > allowed
+        if not rough.any():
+            break
+        # When many panels fail at once the cause is rounding noise, which splitting cannot cure.
+        crowd = np.bincount(owner[rough], minlength=size)
+        if crowd.max() > _MAX_UNRESOLVED:
+            raise ValueError("The function is too rough to integrate: it looks like noise.")
+        rough &= error > allowed * (crowd[owner] / 16) ** 2
+        stuck = rough & ((right - left <= 64 * _EPS * np.abs(left)) | (rounds == _MAX_ROUNDS))
+        diverges[owner[stuck & (error > 1e5 * allowed)]] = True
+        rough &= ~stuck
+        if not rough.any():
+            break
+        finer = subdivide(panels.take(rough))
+        source = np.arange(len(owner)).repeat(np.where(rough, _PARTS, 1))
+        panels, pieces, error, new = (
+            panels.take(source),
+            pieces[source],
+            error[source],
+            rough[source],
+        )
+        panels.left[new], panels.right[new] = finer.left, finer.right
+        pieces[new], error[new], overshoot = _measure(log_f, rows, finer, shift, factor)
+    return Integral(panels, pieces, np.bincount(panels.owner, pieces, size), shift, diverges)
+
+
+def log_values(log_f: RowFunction, t: Array, rows: Array, shift: Array) -> tuple[Array, float]:
+    """``log_f - shift`` at the nodes ``t``, and the largest of them. A pole counts as zero."""
+    logs = evaluate(log_f, t, rows) - shift
+    top = logs.max()
+    if not top < np.inf:
+        if np.isnan(top):
+            raise ValueError(
+                "The log density is NaN next to where it has mass. "
+                "Return -inf where the density is zero, or narrow its support."
+            )
+        logs[logs == np.inf] = -np.inf
+        top = logs.max()
+    return logs, top
+
+
+def _measure(
+    log_f: RowFunction, rows: Array, panels: Panels, shift: Array, factor: RowFunction | None
+) -> tuple[Array, Array, Array | None]:
+    """Each panel's integral and error; and, if a row tops its shift by far, by how much."""
+    pieces, error = np.empty((2, len(panels.owner)))
+    overshoot = None
+    for part in chunks(len(pieces), _BLOCK):
+        owner, left, right = panels.owner[part], panels.left[part], panels.right[part]
+        t = rule.nodes_on(left, right)
+        logs, top = log_values(log_f, t, rows[owner], shift[owner])
+        if top > 300:
+            overshoot = np.zeros(len(rows)) if overshoot is None else overshoot
+            np.maximum.at(overshoot, owner, logs.max(axis=0))
+        values = np.exp(logs, out=logs)
+        if factor is not None:
+            values = _weigh(values, evaluate(factor, t, owner))
+        pieces[part], error[part] = rule.integral_and_error(values, right - left)
+    return pieces, error, overshoot
+
+
+def _weigh(density: Array, factor: Array) -> Array:
+    """The product, where the factor is free to be undefined off the support or at a pole."""
+    product = density * factor
+    if not np.isfinite(product.sum()):
+        broken = ~np.isfinite(product)
+        if (np.isnan(factor) & (density > 1e-20)).any():
+            raise ValueError("The function is NaN where the distribution has mass.")
+        product[broken] = 0
+    return product

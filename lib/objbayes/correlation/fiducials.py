@@ -1,0 +1,128 @@
+"""The fiducial distribution of the correlation, for unknown variances."""
+
+import numpy as np
+from numpy.polynomial import chebyshev
+from numpy.typing import ArrayLike
+from scipy.special import hyp2f1
+
+from ..core import Distribution, checks
+from ..core.arrays import Array, Seed, Size, common_shape
+from . import pairs as data
+from .model import batch_shape
+from .parameter import COARSE_SCAN, Z, check_correlation
+
+# The hypergeometric factor is analytic in q = sqrt((1 - r rho) / 2), so a short polynomial in
+# 2q - 1 matches it to rounding, at a fraction of the cost of calling hyp2f1 at every node.
+_FIT_POINTS = chebyshev.chebpts1(18)
+_TO_POWERS = np.linalg.inv(np.vander(_FIT_POINTS))
+_SERIES_FROM = 25
+
+
+def fiducial(x: ArrayLike, y: ArrayLike, mean: ArrayLike | None = None) -> Distribution:
+    """The fiducial distribution of the correlation, when the variances are unknown.
+
+    For bivariate normal data its quantiles are exact confidence limits.
+
+    Parameters
+    ----------
+    x, y : array_like
+        Paired observations along the last axis, in any units: at least 3 pairs, or 2 with
+        known means. Any other axes are a batch of data sets.
+    mean : (float, float), optional
+        The true means, if they are known.
+
+    Examples
+    --------
+    >>> from objbayes import datasets
+    >>> cd4 = datasets.load("cd4")
+    >>> low, high = fiducial(cd4["baseline"], cd4["one_year"]).interval(0.9)
+    >>> print(f"{low:.5f} {high:.5f}")
+    0.46530 0.85739
+    """
+    known_mean = mean is not None
+    pairs = data.paired(x, y, least=3 - known_mean)
+    data.require_varying(pairs)
+    together, apart, scattered = data.angle_halves(pairs, mean)
+    data.require_scatter(scattered)
+    return _fiducial(pairs.shape[-1] - 1 + known_mean, np.log(together / apart) / 2, known_mean)
+
+
+def fiducial_from_stats(n: ArrayLike, r: ArrayLike, known_mean: bool = False) -> Distribution:
+    r"""The fiducial from the sample size and the empirical correlation, which broadcast.
+
+    With :math:`\nu = n - 1`, or :math:`\nu = n` if ``r`` was computed about known means, the
+    density is proportional to
+
+    .. math::
+
+        (1 - \rho^2)^{(\nu - 2)/2} (1 - r\rho)^{1/2 - \nu}
+        \, {}_2F_1\!\left(\tfrac32, -\tfrac12; \nu + \tfrac12; \tfrac{1 + r\rho}{2}\right).
+    """
+    return _fiducial(*_given(n, r, known_mean), known_mean)
+
+
+def sample_fiducial(
+    n: ArrayLike, r: ArrayLike, size: Size = None, *, known_mean: bool = False, rng: Seed = None
+) -> Array:
+    r"""Draw from the fiducial by solving the data-generating equation for the correlation.
+
+    With :math:`U_1 \sim \chi^2_\nu`, :math:`U_2 \sim \chi^2_{\nu - 1}` and a standard normal
+    :math:`U_3`, a draw solves
+
+    .. math::
+
+        \frac{\rho}{\sqrt{1 - \rho^2}}
+        = \frac{1}{\sqrt{U_1}} \left( \frac{r}{\sqrt{1 - r^2}} \sqrt{U_2} - U_3 \right).
+    """
+    df, observed = _given(n, r, known_mean)
+    shape, generator = batch_shape(size, df, observed), np.random.default_rng(rng)
+    first, second = generator.chisquare(df, shape), generator.chisquare(df - 1, shape)
+    slope = np.sinh(observed) * np.sqrt(second) - generator.standard_normal(shape)
+    return slope / np.sqrt(first + slope**2)
+
+
+def _given(n: ArrayLike, r: ArrayLike, known_mean: bool) -> tuple[Array, Array]:
+    """The degrees of freedom and atanh(r)."""
+    if not isinstance(known_mean, bool | np.bool_):
+        raise ValueError(f"known_mean must be True or False, not {known_mean!r}.")
+    n, r = checks.whole(n, "n", least=3 - known_mean), check_correlation(r, "r", closed=True)
+    common_shape(n, r)
+    data.require_scatter(np.abs(r) < 1)
+    return n - 1 + known_mean, np.arctanh(r)
+
+
+def _hypergeometric_polynomials(df: Array) -> Array:
+    """One column of coefficients for each of ``df``, from the highest power down."""
+    w = 1 - ((_FIT_POINTS[:, None] + 1) / 2) ** 2
+    # SciPy's routine overflows for large df, where the power series converges fast.
+    term, values = 1.0, np.ones((len(w), len(df)))
+    for k in range(40):
+        term = term * w * ((k + 1.5) * (k - 0.5) / (k + 1) / (k + df + 0.5))
+        values += term
+    small = df < _SERIES_FROM
+    values[:, small] = hyp2f1(1.5, -0.5, df[small] + 0.5, w)
+    return _TO_POWERS @ (values - 1)
+
+
+def _fiducial(df: ArrayLike, observed: Array, known_mean: bool) -> Distribution:
+    distinct, which = np.unique(df, return_inverse=True)
+    polynomials = _hypergeometric_polynomials(distinct)
+
+    def log_density(z: Array, observed: Array, which: Array) -> Array:
+        offset, level = np.cosh(z - observed), np.cosh(z)
+        argument = np.sqrt(2 / np.cosh(observed) * offset / level) - 1
+        leading, *others = polynomials[:, which]
+        factor = leading * argument
+        for coefficient in others[:-1]:
+            factor += coefficient
+            factor *= argument
+        factor += others[-1] + 1
+        return (0.5 - distinct[which]) * np.log(offset) + np.log(factor / np.sqrt(level))
+
+    return Distribution.in_coordinate(
+        log_density,
+        Z,
+        args=(observed, which.reshape(np.shape(df))),
+        scan=COARSE_SCAN,
+        name="fiducial (known means)" if known_mean else "fiducial",
+    )

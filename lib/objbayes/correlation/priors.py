@@ -1,0 +1,120 @@
+"""Priors on the correlation. Each is written as a density of z = atanh(rho)."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from ..core import checks
+from ..core.arrays import Array
+from ..core.coordinates import log_cosh
+from ..inference.pc import Distance, PCPrior
+from ..inference.priors import Prior, prior_from_log_density
+from .parameter import Z
+
+
+def flat_prior() -> Prior:
+    r"""The uniform prior, :math:`\pi(\rho) = 1/2` on :math:`(-1, 1)`. It is proper."""
+    return Prior(
+        lambda z: -2 * log_cosh(z) - np.log(2), Z, name="Flat", normalised=True, gentle=True
+    )
+
+
+def jeffreys_prior() -> Prior:
+    r"""Jeffreys' prior, :math:`\pi(\rho) = \sqrt{1 + \rho^2} / (1 - \rho^2)`. It is improper.
+
+    In this model it is also the reference prior.
+    """
+    return Prior(
+        lambda z: np.log(1 + np.tanh(z) ** 2) / 2, Z, name="Jeffreys", proper=False, gentle=True
+    )
+
+
+def arcsine_prior() -> Prior:
+    r"""The arc-sine prior, :math:`1 / (\pi \sqrt{1 - \rho^2})`. It is proper."""
+    return Prior(
+        lambda z: -log_cosh(z) - np.log(np.pi), Z, name="Arc-sine", normalised=True, gentle=True
+    )
+
+
+def _measure(z: Array) -> tuple[Array, Array]:
+    """The distance ``sqrt(2 log cosh z)`` from independence, and the log of its slope."""
+    size = np.abs(z)
+    # The floor resolves 0/0 at the base; past the ceiling, log cosh is a straight line.
+    core = np.clip(size, 1e-100, 20)
+    distance = np.sqrt(np.log1p(np.sinh(core) ** 2) + 2 * (size - core).clip(0))
+    return distance, np.log(np.tanh(core) / distance)
+
+
+def _invert(distance: Array) -> Array:
+    square = distance**2
+    return np.copysign(square / 2 + np.log1p(np.sqrt(-np.expm1(-square))), distance)
+
+
+FROM_INDEPENDENCE = Distance(0.0, _measure, _invert)
+
+
+def pc_prior(
+    *, rate: float | None = None, threshold: float | None = None, tail: float | None = None
+) -> PCPrior:
+    r"""The penalised complexity prior whose base model is independence. It is proper.
+
+    With :math:`d = \sqrt{-\log(1 - \rho^2)}`,
+
+    .. math::
+
+        \pi(\rho) = \frac{\lambda |\rho|}{2 (1 - \rho^2) d} e^{-\lambda d},
+        \qquad \pi(0) = \lambda / 2 .
+
+    Parameters
+    ----------
+    rate : float
+        The rate :math:`\lambda`. Give either this or both of the others.
+    threshold, tail : float
+        The statement that :math:`|\rho|` exceeds ``threshold`` with probability ``tail``.
+
+    Examples
+    --------
+    >>> prior = pc_prior(threshold=0.9, tail=0.2)
+    >>> print(f"{prior.rate:.3f} {prior.cdf(-0.9) + prior.sf(0.9):.3f}")
+    1.249 0.200
+    """
+    if rate is None and threshold is not None and tail is not None:
+        edge = checks.scalar(checks.numbers(threshold, "threshold"), "threshold")
+        checks.require(0 < edge < 1, "threshold must lie strictly between 0 and 1", edge)
+        chance = checks.scalar(checks.level(tail, "tail"), "tail")
+        rate = -np.log(chance) / _measure(np.arctanh(edge))[0]
+    elif rate is None or threshold is not None or tail is not None:
+        raise ValueError("Give either rate=, or both threshold= and tail=.")
+    return PCPrior(FROM_INDEPENDENCE, Z, rate, gentle=True)
+
+
+def custom_prior(
+    log_density: Callable[[Array], Array],
+    *,
+    name: str = "Custom",
+    proper: bool | None = None,
+    breakpoints: Sequence[float] = (),
+) -> Prior:
+    """A prior from your own log density of the correlation.
+
+    Parameters
+    ----------
+    log_density : callable
+        An elementwise function of ``rho``, up to a constant; ``-inf`` where there is no mass.
+        Within 1e-13 of ±1 it is continued as a power of the distance from that end.
+    name : str
+        The label for legends and tables.
+    proper : bool, optional
+        Whether its integral is finite. By default this is decided numerically.
+    breakpoints : sequence of float
+        Known kinks, jumps and spikes. A spike narrower than about 0.005 can be missed without one.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> custom_prior(lambda rho: np.log(1 - rho**2))
+    <prior: Custom, proper>
+    >>> custom_prior(lambda rho: -np.log(1 - rho**2), name="Flat in z")
+    <prior: Flat in z, improper>
+    """
+    return prior_from_log_density(log_density, Z, name=name, proper=proper, breakpoints=breakpoints)

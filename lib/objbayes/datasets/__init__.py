@@ -1,0 +1,61 @@
+"""Six real data sets, with their credit and licence."""
+
+import tomllib
+from pathlib import Path
+
+import numpy as np
+
+from ..core.arrays import Array
+
+__all__ = ["NAMES", "Dataset", "load"]
+
+_FOLDER = Path(__file__).parent
+_CREDITS = tomllib.loads((_FOLDER / "credits.toml").read_text(encoding="utf-8"))
+
+#: The names that `load` accepts.
+NAMES = tuple(_CREDITS)
+
+
+class Dataset(dict[str, Array]):
+    """A dictionary of NumPy columns. ``pandas.DataFrame(dataset)`` makes a table of it.
+
+    Attributes
+    ----------
+    description, credit, licence : str
+        What the data are, where they come from, and the terms of their use.
+    path : Path
+        The CSV file.
+    """
+
+    def __init__(self, path: Path, description: str, credit: str, licence: str) -> None:
+        table = np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
+        super().__init__({name: table[name].copy() for name in table.dtype.names or ()})
+        self.path, self.description, self.credit, self.licence = path, description, credit, licence
+
+    def __repr__(self) -> str:
+        return "\n".join(
+            [
+                self.description,
+                f"Columns: {', '.join(self)}.",
+                f"Source: {self.credit}",
+                f"Licence: {self.licence}",
+            ]
+        )
+
+
+def load(name: str) -> Dataset:
+    """Load ``law_schools``, ``cd4``, ``sleep``, ``gravity``, ``michelson`` or ``air_conditioning``.
+
+    Examples
+    --------
+    >>> law = load("law_schools")
+    >>> len(law["lsat"]), len(law["lsat"][law["in_sample"]])
+    (82, 15)
+    """
+    if name not in NAMES:
+        raise ValueError(f"Unknown data set {name!r}. Choose from {', '.join(NAMES)}.")
+    dataset = Dataset(_FOLDER / f"{name}.csv", **_CREDITS[name])
+    if "in_sample" in dataset:
+        # As zeros and ones it would index the first two schools, and not pick out the sample.
+        dataset["in_sample"] = dataset["in_sample"].astype(bool)
+    return dataset

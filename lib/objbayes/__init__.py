@@ -13,7 +13,15 @@ _HOMES = {
     "bayes_estimate": "inference",
     "expected_loss": "inference",
 }
-_MODULES = ("behrens_fisher", "correlation", "datasets", "explorers", "exponentials", "plots")
+_MODULES = (
+    "behrens_fisher",
+    "correlation",
+    "datasets",
+    "explorers",
+    "exponentials",
+    "plots",
+    "symbolic",
+)
 
 __all__ = [*_HOMES, *_MODULES]
 

@@ -82,7 +82,8 @@ class Explorer:
         html = (
             f'<div class="ob-figure ob-explorer">{STYLE}'
             f"<style>{assets.joinpath('explorer.css').read_text('utf-8')}</style>"
-            f'<div class="ob-view">{"".join(self._draw(self._start))}</div>'
+            f'<div class="ob-view" role="group" aria-label="Explorer">'
+            f"{''.join(self._draw(self._start))}</div>"
             f'<div class="ob-controls">{"".join(map(_control_html, self.controls.values()))}</div>'
             f'<script type="application/json">{data}</script>'
             f"<script>{assets.joinpath('explorer.js').read_text('utf-8')}</script></div>"

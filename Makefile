@@ -1,0 +1,42 @@
+# Every target sets up what it needs. To choose the interpreter: make book PYTHON=python3.13
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: book lab test test-quick lint coursework benchmark setup clean
+
+book: $(READY)  ## Build the website in _build/html, running every cell; a warning is an error
+	rm -rf _build/html
+	$(BIN)/jupyter-book build --all -W --keep-going .
+
+lab: $(READY)  ## Open the chapters as notebooks
+	$(BIN)/objbayes lab
+
+test: book  ## Run every test, those of the built book included
+	$(BIN)/pytest -n auto --dist loadgroup
+
+test-quick: $(READY)  ## Run the tests that need neither the book nor a browser
+	$(BIN)/pytest -n auto -m "not book"
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+coursework: $(READY)  ## Write the students' versions of the problem sets
+	$(BIN)/objbayes course release
+
+benchmark: $(READY)
+	$(BIN)/python tests/benchmarks/run.py
+
+setup: $(READY)
+
+$(READY): requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name it with: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --only-binary :all: --no-deps -r requirements.lock
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps --editable .
+	touch $@
+
+clean:
+	rm -rf _build dist

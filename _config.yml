@@ -1,0 +1,57 @@
+title: Objective Bayes, Executed
+author: The Objective Bayes, Executed authors
+copyright: "2027"
+only_build_toc_files: true
+exclude_patterns: [_build, ".*", "**/.ipynb_checkpoints", coursework, lib, tests]
+
+execute:
+  # objbayes.site runs every page on every build, several at once, before MyST-NB reads it.
+  execute_notebooks: "off"
+  stderr_output: warn
+
+parse:
+  myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+
+latex:
+  use_jupyterbook_latex: false
+
+bibtex_bibfiles: [chapters/references.bib]
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx_exercise
+    - sphinx_proof
+    - objbayes.site
+  config:
+    language: en
+    html_show_copyright: false
+    html_title: Objective Bayes, Executed
+    html_theme_options:
+      use_download_button: true
+      use_fullscreen_button: false
+      home_page_in_toc: true
+      navigation_with_keys: false  # The arrow keys belong to the sliders.
+      search_bar_text: Search the book
+      footer_content_items: []
+      pygments_light_style: a11y-high-contrast-light
+      pygments_dark_style: a11y-high-contrast-dark
+    numfig_format:
+      figure: Figure %s
+      table: Table %s
+    myst_heading_anchors: 3
+    nb_merge_streams: true
+    nb_render_markdown_format: myst
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
+    bibtex_default_style: plain
+    bibtex_reference_style: author_year_round
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    autodoc_preserve_defaults: true
+    default_role: code
+    napoleon_google_docstring: false
+    napoleon_use_ivar: true
+    napoleon_use_rtype: false
+    toc_object_entries_show_parents: hide

@@ -1,0 +1,169 @@
+"""Run the pages, several at once, and hand each to MyST-NB as a finished notebook.
+
+MyST-NB runs one page at a time. Running them here also lets each ``{eval}`` become plain text
+before the page is parsed, so that it works in any context and reaches the downloads.
+"""
+
+import json
+import os
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import nbformat
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from myst_nb.core.read import read_myst_markdown_notebook
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbformat import NotebookNode
+from sphinx.application import Sphinx
+from sphinx.environment import BuildEnvironment
+from sphinx.util import logging
+from sphinx.util.console import strip_escape_sequences
+
+from objbayes.explorers._explorer import STATIC_VARIABLE
+
+logger = logging.getLogger(__name__)
+
+# The last two alternatives match code that only quotes the role, and must be passed over.
+_EVAL = re.compile(
+    r"\{eval\}`(?P<expression>[^`]+)`"
+    r"|^(?P<fence>`{3,})\w*\n(?s:.*?)^(?P=fence)$"
+    r"|(?<!`)(?P<ticks>`+)(?!`)(?:[^\n]|\n(?!\n))+?(?<!`)(?P=ticks)(?!`)",
+    re.MULTILINE,
+)
+_CELL_TIMEOUT = 300
+_MAX_KERNELS = 8
+# The kernels share the cores, so none should start threads of its own.
+_KERNEL_VARIABLES = {STATIC_VARIABLE: "1", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+
+
+@dataclass
+class Page:
+    """A page's notebook, the seconds that it ran, and what went wrong on which line."""
+
+    notebook: NotebookNode
+    seconds: float = 0.0
+    errors: list[tuple[int, str]] = field(default_factory=list)
+
+
+def read(path: Path) -> NotebookNode:
+    """Return a page as a notebook that has not been run."""
+    return read_myst_markdown_notebook(path.read_text("utf-8-sig"), add_source_map=True, path=path)
+
+
+def run(path: Path) -> Page:
+    """Run a page in a kernel of its own, and put the value of each ``{eval}`` in its place."""
+    page = Page(read(path))
+    if not any(cell.cell_type == "code" for cell in page.notebook.cells):
+        return page
+    start = time.perf_counter()
+    with tempfile.TemporaryDirectory() as sockets:
+        # With no kernel folders, "python3" is this interpreter and never one that the user has.
+        manager = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+        if os.name == "posix":
+            # Kernels that start together can pick the same free port, but not the same file.
+            manager.transport, manager.ip = "ipc", f"{sockets}/kernel"
+        client = NotebookClient(
+            page.notebook,
+            km=manager,
+            timeout=_CELL_TIMEOUT,
+            record_timing=False,
+            shutdown_kernel="immediate",
+        )
+        environment = {**os.environ, **_KERNEL_VARIABLES}
+        with client.setup_kernel(
+            cwd=str(path.parent), env=environment, stderr=subprocess.DEVNULL, cleanup_kc=True
+        ):
+            page.errors = list(_run_cells(client))
+    page.notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
+    page.seconds = time.perf_counter() - start
+    return page
+
+
+def _run_cells(client: NotebookClient) -> Iterator[tuple[int, str]]:
+    for index, cell in enumerate(client.nb.cells):
+        line = client.nb.metadata.source_map[index]
+        if cell.cell_type == "markdown":
+            yield from _evaluate(client, cell, line)
+            continue
+        try:
+            client.execute_cell(cell, index)
+        except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
+            yield line, f"the cell failed: {strip_escape_sequences(str(error))}"
+            return
+
+
+def _evaluate(client: NotebookClient, cell: NotebookNode, line: int) -> list[tuple[int, str]]:
+    errors = []
+
+    def value(match: re.Match[str]) -> str:
+        if match["expression"] is None:
+            return match[0]
+        assert client.kc is not None
+        # As JSON, the text comes back exactly, with no quotes or escapes of Python's.
+        wrapped = f"__import__('IPython').display.JSON([str(({match['expression']}))])"
+        request = client.kc.execute("", silent=True, user_expressions={"value": wrapped})
+        reply = client.wait_for_reply(request)
+        assert reply is not None
+        result = reply["content"]["user_expressions"]["value"]
+        if result["status"] != "ok":
+            at = line + 1 + cell.source.count("\n", 0, match.start())
+            errors.append((at, f"{match[0]} failed: {result['ename']}: {result['evalue']}"))
+            return "?"
+        return _as_markdown(result["data"]["application/json"][0])
+
+    cell.source = _EVAL.sub(value, cell.source)
+    return errors
+
+
+def _as_markdown(text: str) -> str:
+    """Return a value with real minus signs, and with nothing that Markdown would act on."""
+    text = re.sub(r"(?<![\w.])-(?=\.?\d)", "−", " ".join(text.splitlines()))
+    return re.sub(r"[\\`*_\[<|$]", r"\\\g<0>", text)
+
+
+class _Runner:
+    """Starts the pages when Sphinx begins to read, and waits for each as Sphinx reaches it."""
+
+    def __init__(self) -> None:
+        self.pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_KERNELS))
+        self.pages: dict[str, Future[Page]] = {}
+        self.seconds: dict[str, float] = {}
+
+    def start(self, _app: Sphinx, env: BuildEnvironment, names: list[str]) -> None:
+        paths = {name: Path(env.doc2path(name)) for name in names}
+        self.pages = {
+            name: self.pool.submit(run, path)
+            for name, path in paths.items()
+            if path.suffix == ".md"
+        }
+
+    def collect(self, _app: Sphinx, name: str, source: list[str]) -> None:
+        if name not in self.pages:
+            return
+        page = self.pages.pop(name).result()
+        for line, message in page.errors:
+            logger.warning("%s", message, location=(name, line))
+        self.seconds[name] = round(page.seconds, 2)
+        source[0] = nbformat.writes(page.notebook)
+
+    def finish(self, app: Sphinx, _error: Exception | None) -> None:
+        self.pool.shutdown(cancel_futures=True)
+        (Path(app.outdir).parent / "seconds.json").write_text(json.dumps(self.seconds, indent=1))
+
+
+def setup(app: Sphinx) -> None:
+    runner = _Runner()
+    app.config.nb_custom_formats = {".md": ["nbformat.reads", {"as_version": 4}]}
+    # A page is always out of date, since its results depend on the package as well as its text.
+    app.connect("env-get-outdated", lambda _app, env, *_: sorted(env.found_docs))
+    app.connect("env-before-read-docs", runner.start)
+    app.connect("source-read", runner.collect)
+    app.connect("build-finished", runner.finish)

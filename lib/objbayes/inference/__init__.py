@@ -3,5 +3,14 @@
 from .losses import Loss, bayes_estimate, expected_loss
 from .pc import PCPrior
 from .priors import Prior
+from .study import simulate_coverage, simulate_performance
 
-__all__ = ["Loss", "PCPrior", "Prior", "bayes_estimate", "expected_loss"]
+__all__ = [
+    "Loss",
+    "PCPrior",
+    "Prior",
+    "bayes_estimate",
+    "expected_loss",
+    "simulate_coverage",
+    "simulate_performance",
+]

@@ -1,0 +1,286 @@
+"""Monte Carlo studies of any estimator or interval, in any model."""
+
+import copy
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core import checks
+from ..core.arrays import Array, Seed
+from .losses import Loss, LossLike, named, resolve
+from .simulation import replicate
+from .tally import Simulated, Tally
+from .trial import Draw, Trial, as_tuple, read_estimate, read_interval
+
+Methods: TypeAlias = Callable[..., Any] | Mapping[str, Callable[..., Any]]
+Scorer: TypeAlias = Callable[[Array, Array], dict[Hashable, Array]]
+
+MAX_TRUTHS = 10_000
+
+
+class _Study:
+    """The results of one or more methods on the same simulated data sets."""
+
+    def __init__(self, tally: Tally, names: Sequence[str], truth: Array, replicates: int) -> None:
+        self._tally, self.names = tally, tuple(names)
+        self.truth, self.replicates = truth[()], replicates
+
+    def _check(self, name: str) -> str:
+        if name not in self.names:
+            raise ValueError(f"No method {name!r} in this study. It has {', '.join(self.names)}.")
+        return name
+
+    def __getitem__(self, name: str) -> Self:
+        """The results of one method."""
+        one = copy.copy(self)
+        one.names = (self._check(name),)
+        return one
+
+    def _mean(self, weights: Mapping[Any, ArrayLike]) -> Simulated:
+        if len(self.names) > 1:
+            raise ValueError(f"This study has several methods. Pick one: study[{self.names[0]!r}].")
+        return self._tally.mean({(self.names[0], score): w for score, w in weights.items()})
+
+    def _difference(self, first: str, second: str, score: Hashable) -> Simulated:
+        weights: dict[Hashable, int] = {(self._check(first), score): 1}
+        weights[self._check(second), score] = -int(first != second)
+        return self._tally.mean(weights)
+
+    def _headline(self) -> str:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        title = f"{self.replicates:,} replicates"
+        if np.ndim(self.truth):
+            return f"<{title} of {', '.join(self.names)} at {np.size(self.truth)} true values>"
+        return "\n".join([title, *(f"{name}: {self[name]._headline()}" for name in self.names)])
+
+
+class SimulatedPerformance(_Study):
+    """Simulated behaviour of estimators. Each figure is a `Simulated`, shaped like the truth."""
+
+    _known: Mapping[str, Loss]
+
+    @property
+    def bias(self) -> Simulated:
+        """The mean of the estimates, minus the truth."""
+        return self._mean({"error": 1})
+
+    @property
+    def mean(self) -> Simulated:
+        """The mean of the estimates."""
+        return self.bias._replace(value=self.bias.value + self.truth)
+
+    @property
+    def variance(self) -> Simulated:
+        """The sample variance of the estimates. Its error is by the delta method."""
+        bias, unbiased = self.bias.value, self.replicates / (self.replicates - 1)
+        value, error = self._mean({"square": 1, "error": -2 * bias})
+        return Simulated(np.maximum(value + bias**2, 0) * unbiased, error * unbiased)
+
+    def _score(self, loss: LossLike) -> Hashable:
+        score = _key(loss, self._known)
+        if (self.names[0], score) not in self._tally:
+            raise ValueError(f"The study did not record the loss {loss!r}. Name it in losses=.")
+        return score
+
+    def risk(self, loss: LossLike = "squared") -> Simulated:
+        """The average of a loss that was named in ``losses``."""
+        return self._mean({self._score(loss): 1})
+
+    def difference(self, first: str, second: str, loss: LossLike = "squared") -> Simulated:
+        """The risk of ``first`` minus that of ``second``, with the error of paired samples."""
+        return self._difference(first, second, self._score(loss))
+
+    def _headline(self) -> str:
+        return f"mean {self.mean!r}, variance {self.variance!r}"
+
+
+class SimulatedCoverage(_Study):
+    """Simulated behaviour of intervals. Each figure is a `Simulated`, shaped like the truth."""
+
+    @property
+    def coverage(self) -> Simulated:
+        """The share of intervals that hold the truth."""
+        return self._mean({"coverage": 1})
+
+    @property
+    def too_low(self) -> Simulated:
+        """The share of intervals that lie wholly below the truth."""
+        return self._mean({"too_low": 1})
+
+    @property
+    def too_high(self) -> Simulated:
+        """The share of intervals that lie wholly above the truth."""
+        return self._mean({"too_high": 1})
+
+    @property
+    def length(self) -> Simulated:
+        """The average length."""
+        return self._mean({"length": 1})
+
+    def difference(self, first: str, second: str, quantity: str = "coverage") -> Simulated:
+        """The ``quantity`` of ``first`` minus that of ``second``, with the paired error."""
+        if (self.names[0], quantity) not in self._tally:
+            raise ValueError(
+                f"quantity must be coverage, too_low, too_high or length, not {quantity!r}."
+            )
+        return self._difference(first, second, quantity)
+
+    def _headline(self) -> str:
+        return f"coverage {self.coverage!r}, length {self.length!r}"
+
+
+def _key(loss: LossLike, known: Mapping[str, Loss]) -> Hashable:
+    return resolve(loss, known) if isinstance(loss, str) else loss
+
+
+def _run(
+    draw: Draw,
+    methods: Methods,
+    truth: ArrayLike,
+    read: Callable[[Any], Array],
+    score: Scorer,
+    replicates: int,
+    vectorized: bool,
+    rng: Seed,
+    progress: bool,
+) -> tuple[Tally, list[str], Array, int]:
+    truth, replicates = checks.finite(truth, "The truth"), checks.count(replicates, "replicates", 2)
+    checks.count(truth.size, "The number of true values", most=MAX_TRUTHS)
+    checks.count(truth.size * replicates, "The number of true values times replicates")
+    if not isinstance(methods, Mapping):
+        methods = {"method": methods}
+    checks.count(len(methods), "The number of methods", most=100)
+    trials = [Trial(str(name), method, read, vectorized) for name, method in methods.items()]
+
+    def scores(data: tuple[Any, ...], at: Array, block: slice) -> dict[Hashable, Array]:
+        return {
+            (trial.name, name): values
+            for trial in trials
+            for name, values in score(at, trial.run(data, at, block)).items()
+        }
+
+    # A few data sets show up a method that cannot take a batch, before a large one swamps it.
+    first, few = truth.flat[0], slice(0, 5)
+    rehearsal, other = (as_tuple(draw(first, few.stop, np.random.default_rng(i))) for i in (0, 1))
+    for trial in trials:
+        trial.require_separate(rehearsal, other, first, few)
+    tally = Tally(list(scores(rehearsal, first, few)), truth.shape)
+
+    def experiment(block: slice, generator: np.random.Generator) -> None:
+        seed = generator.integers(2**63)
+        for index in np.ndindex(truth.shape):
+            data = draw(truth[index], block.stop - block.start, np.random.default_rng(seed))
+            tally.add(index, scores(as_tuple(data), truth[index], block))
+
+    each = max(16, sum(np.size(part) for part in rehearsal) // few.stop)
+    for _ in replicate(experiment, replicates, values_each=each, rng=rng, progress=progress):
+        pass
+    return tally, [trial.name for trial in trials], truth, replicates
+
+
+def simulate_performance(
+    draw: Draw,
+    estimators: Methods,
+    truth: ArrayLike,
+    *,
+    losses: Sequence[LossLike] = ("squared", "absolute"),
+    known_losses: Mapping[str, Loss] | None = None,
+    replicates: int = 10_000,
+    vectorized: bool = True,
+    rng: Seed = None,
+    progress: bool = True,
+) -> SimulatedPerformance:
+    """Simulate the mean, variance and risks of estimators.
+
+    All estimators see the same data sets, and all true values the same random numbers. Memory
+    does not grow with ``replicates``. A replicate that fails stops the study: none is dropped.
+
+    Parameters
+    ----------
+    draw : callable
+        ``draw(truth, size, generator)`` gives ``size`` data sets for one true value, as an array
+        or a tuple of arrays with the data sets along the first axis.
+    estimators : callable, or dict of them
+        Each takes what ``draw`` gives, and returns one estimate for each data set.
+    truth : array_like
+        The true values.
+    losses : sequence
+        The losses to record: names, or elementwise functions of ``(truth, estimate)``.
+    known_losses : mapping, optional
+        A model's own table of named losses.
+    replicates : int
+        The number of data sets for each true value.
+    vectorized : bool
+        If false, each estimator is called on one data set at a time.
+    rng : int or Generator, optional
+        The seed.
+    progress : bool
+        Whether to show a progress bar once the study has run for a second.
+
+    Examples
+    --------
+    >>> draw = lambda mu, size, generator: generator.normal(mu, 1, (size, 25))
+    >>> rules = {"mean": lambda x: x.mean(axis=-1), "median": lambda x: np.median(x, axis=-1)}
+    >>> study = simulate_performance(draw, rules, truth=3, rng=1)
+    >>> print(f"{study['mean'].risk().value:.2f} {study.difference('median', 'mean').value:.2f}")
+    0.04 0.02
+    """
+    known = named() if known_losses is None else known_losses
+    listed = [losses] if isinstance(losses, str) or callable(losses) else losses
+    recorded = {_key(loss, known): resolve(loss, known) for loss in listed}
+
+    def score(truth: Array, estimate: Array) -> dict[Hashable, Array]:
+        error = estimate - truth
+        scores: dict[Hashable, Array] = {"error": error, "square": error**2}
+        for key, loss in recorded.items():
+            scores[key] = checks.numbers(loss.function(truth, estimate), f"The {loss.name} loss")
+        return scores
+
+    options = replicates, vectorized, rng, progress
+    study = SimulatedPerformance(*_run(draw, estimators, truth, read_estimate, score, *options))
+    study._known = known
+    return study
+
+
+def simulate_coverage(
+    draw: Draw,
+    intervals: Methods,
+    truth: ArrayLike,
+    *,
+    level: float = 0.95,
+    replicates: int = 10_000,
+    vectorized: bool = True,
+    rng: Seed = None,
+    progress: bool = True,
+) -> SimulatedCoverage:
+    """Simulate the coverage, miss rates and length of intervals.
+
+    Each of ``intervals`` returns ``(low, high)``, or a batch of distributions whose equal-tailed
+    intervals at ``level`` are taken. The other arguments are those of `simulate_performance`.
+
+    Examples
+    --------
+    >>> draw = lambda mu, size, generator: generator.normal(mu, 1, size)
+    >>> study = simulate_coverage(draw, lambda x: (x - 1.96, x + 1.96), truth=0, rng=1)
+    >>> print("{:.2f} {:.3f}".format(*study.coverage))
+    0.95 0.002
+    """
+    level = checks.scalar(checks.level(level), "level")
+
+    def score(truth: Array, ends: Array) -> dict[Hashable, Array]:
+        too_low, too_high = ends[1] < truth, ends[0] > truth
+        return {
+            "coverage": ~(too_low | too_high),
+            "too_low": too_low,
+            "too_high": too_high,
+            "length": ends[1] - ends[0],
+        }
+
+    options = replicates, vectorized, rng, progress
+    return SimulatedCoverage(
+        *_run(draw, intervals, truth, lambda found: read_interval(found, level), score, *options)
+    )

@@ -2,7 +2,7 @@ title: Objective Bayes, Executed
 author: The Objective Bayes, Executed authors
 copyright: "2027"
 only_build_toc_files: true
-exclude_patterns: [_build, ".*", "**/.ipynb_checkpoints", coursework, lib, tests]
+exclude_patterns: [_build, ".*", "**/.ipynb_checkpoints", "**.ipynb", coursework, lib, tests]
 
 execute:
   # objbayes.site runs every page on every build, several at once, before MyST-NB reads it.
@@ -50,7 +50,10 @@ sphinx:
     autodoc_member_order: bysource
     autodoc_typehints: none
     autodoc_preserve_defaults: true
-    default_role: code
+    default_role: py:obj
+    add_module_names: false
+    autodoc_default_options:
+      members: true
     napoleon_google_docstring: false
     napoleon_use_ivar: true
     napoleon_use_rtype: false

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+from objbayes.course.command import register
 from objbayes.site.lab import open_lab
 from objbayes.site.preview import preview
 from objbayes.site.sources import copy_book
@@ -44,6 +45,8 @@ def _parser() -> argparse.ArgumentParser:
     command.add_argument("pages", type=Path, nargs="+", metavar="PAGE")
     command.add_argument("--out", type=Path, metavar="DIR", help="default: _build/preview")
     command.set_defaults(run=_preview)
+
+    register(commands)
     return parser
 
 

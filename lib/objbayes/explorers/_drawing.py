@@ -23,7 +23,7 @@ from objbayes.plots._style import (
 Scales = tuple[Scale, Scale]
 
 # The plotting area, in points from the panel's top left corner.
-_LEFT, _TOP, _ACROSS, _DOWN = 52, 22, WIDTH - 66, HEIGHT - 60
+_LEFT, _TOP, _ACROSS, _DOWN = 54, 22, WIDTH - 68, HEIGHT - 60
 #: Marks are stored as whole numbers of steps, with this many steps to a point.
 STEPS = 5
 _EXTENT = np.array([_ACROSS, _DOWN]) * STEPS
@@ -75,7 +75,7 @@ def _frame(x: Scale, y: Scale, xlabel: str, ylabel: str, title: str) -> str:
     down = [(bottom - _DOWN * y.fraction(value), text) for value, text in y.ticks()]
     grid = "".join(f"M{at:.1f} {_TOP}v{_DOWN}" for at, _ in across)
     grid += "".join(f"M{_LEFT} {at:.1f}h{_ACROSS}" for at, _ in down)
-    x_ticks = "".join(f'<text x="{at:.1f}" y="{bottom + 14}">{text}</text>' for at, text in across)
+    x_ticks = "".join(f'<text x="{at:.1f}" y="{bottom + 15}">{text}</text>' for at, text in across)
     y_ticks = "".join(
         f'<text x="{_LEFT - 5}" y="{at + 3.5:.1f}">{text}</text>' for at, text in down
     )
@@ -84,11 +84,12 @@ def _frame(x: Scale, y: Scale, xlabel: str, ylabel: str, title: str) -> str:
         f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{description}" '
         f'fill="currentColor" font-size="{FONT_SIZE}" text-anchor="middle">'
         f'<g fill="none" stroke="currentColor" stroke-width="0.6">'
-        f'<path d="{grid}" opacity="{GRID_OPACITY}"/><path d="M{_LEFT} {_TOP}v{_DOWN}h{_ACROSS}"/></g>'
+        f'<path d="{grid}" opacity="{GRID_OPACITY}"/>'
+        f'<path d="M{_LEFT} {_TOP}v{_DOWN}h{_ACROSS}"/></g>'
         f'<g font-size="{FONT_SIZE - 1}"><g class="ob-x">{x_ticks}</g>'
         f'<g class="ob-y" text-anchor="end">{y_ticks}</g></g>'
         f'<text x="{middle}" y="13" font-weight="bold">{escape(title)}</text>'
-        f'<text x="{middle}" y="{HEIGHT - 6}">{escape(xlabel)}</text>'
+        f'<text x="{middle}" y="{HEIGHT - 5}">{escape(xlabel)}</text>'
         f'<text transform="translate(11 {_TOP + _DOWN / 2})rotate(-90)">{escape(ylabel)}</text>'
         # Three points of slack, so that a dot or line on the edge is not cut in half.
         f'<svg class="ob-marks" x="{_LEFT - 3}" y="{_TOP - 3}" width="{_ACROSS + 6}" '
@@ -122,7 +123,7 @@ def _mark(mark: Mark, x_scale: Scale, y_scale: Scale) -> str:
 
 def _steps(xy: NDArray[np.float64]) -> NDArray[np.int64]:
     """Round first and subtract after, so that rounding errors do not add up along a curve."""
-    return np.diff(np.rint(xy).astype(np.int64), axis=0, prepend=0)
+    return np.diff(np.rint(xy), axis=0, prepend=0).astype(np.int64)
 
 
 def _path(xy: NDArray[np.float64]) -> str:

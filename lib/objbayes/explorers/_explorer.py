@@ -90,8 +90,8 @@ class Explorer:
         )
         if (size := len(gzip.compress(html.encode(), 6))) > MAX_BYTES:
             raise ValueError(
-                f"the explorer's {len(states):,} states weigh {size / 1000:.0f} kB gzipped, and the "
-                f"limit is {MAX_BYTES // 1000} kB: use coarser steps, or fewer curves or points"
+                f"the explorer's {len(states):,} states weigh {size / 1000:.0f} kB gzipped, and "
+                f"the limit is {MAX_BYTES // 1000} kB: use coarser steps, or fewer curves or points"
             )
         return html
 
@@ -142,7 +142,7 @@ class Explorer:
     def _panels(self, state: Sequence[int]) -> Sequence[Panel]:
         chosen = zip(self.controls.items(), state, strict=True)
         result = self.function(**{name: control.values[i] for (name, control), i in chosen})
-        panels = result if isinstance(result, list | tuple) else [result]
+        panels: Sequence[Any] = result if isinstance(result, list | tuple) else [result]
         if not panels or not all(isinstance(panel, Panel) for panel in panels):
             raise ValueError(f"an explorer must return a Panel or several, not {result!r}")
         return panels

@@ -130,9 +130,10 @@ def density(
     x = np.union1d(np.linspace(low, high, 401)[1:-1], bulk[(low < bulk) & (bulk < high)])
     curve(ax, x, distribution.pdf(x), label)
     if level is not None:
-        inside = np.linspace(*distribution.interval(level), 201)
+        start, stop = distribution.interval(level)
+        inside = np.linspace(start, stop, 201)
         shade(ax, inside, distribution.pdf(inside))
-    ax.lines[-1].sticky_edges.y.append(0.0)  # type: ignore[union-attr]
+    ax.lines[-1].sticky_edges.y.append(0.0)
     ax.update_datalim([(x[0], 0.0)])
 
 

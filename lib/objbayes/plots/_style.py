@@ -20,7 +20,7 @@ COLORS = {
 
 # Sizes in points. A panel fills a 375 px screen at about one pixel a point.
 WIDTH, HEIGHT = 324, 216
-FONT_SIZE = 11
+FONT_SIZE = 12
 LINE_WIDTH = 1.6
 GRID_OPACITY = 0.12
 SHADE_OPACITY = 0.22
@@ -84,6 +84,7 @@ def style(label: str | None, *, taken: Collection[str] = ()) -> dict[str, Any]:
 def use_style() -> None:
     """Make the book's style Matplotlib's default."""
     import matplotlib as mpl
+    from matplotlib.rcsetup import cycler
 
     ink = ["text.color", "axes.labelcolor", "axes.edgecolor", "xtick.color", "ytick.color"]
     settings: dict[Any, Any] = {
@@ -91,7 +92,7 @@ def use_style() -> None:
         "axes.grid": True,
         "axes.axisbelow": True,
         "axes.linewidth": 0.6,
-        "axes.prop_cycle": mpl.rcsetup.cycler(color=list(COLORS.values())),
+        "axes.prop_cycle": cycler(color=list(COLORS.values())),
         "axes.spines.right": False,
         "axes.spines.top": False,
         "axes.titlesize": FONT_SIZE,

@@ -85,7 +85,10 @@ def _cell(text: str) -> str:
     """Keep text in its cell, and out of HTML. The odd pieces of the split are maths."""
     pieces = re.split(r"(\$[^$]+\$)", " ".join(text.splitlines()))
     pieces[::2] = [re.sub(r"[|<\[]", r"\\\g<0>", piece) for piece in pieces[::2]]
-    pieces[1::2] = [
-        piece.replace(r"\|", r"\Vert ").replace("|", r"\vert ") for piece in pieces[1::2]
-    ]
+    pieces[1::2] = [bar_free(piece) for piece in pieces[1::2]]
     return "".join(pieces)
+
+
+def bar_free(tex: str) -> str:
+    """Return maths with its bars spelled out, since a bar ends a cell of a Markdown table."""
+    return tex.replace(r"\|", r"\Vert{}").replace("|", r"\vert{}")

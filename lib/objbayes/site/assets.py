@@ -1,5 +1,6 @@
 """The site's own style sheet and script, and MathJax, so that no page needs another host."""
 
+import re
 import shutil
 from importlib.resources import files
 from pathlib import Path
@@ -39,9 +40,16 @@ def _copy_mathjax(app: Sphinx) -> None:
     shutil.copy(source / _MATHJAX_SCRIPT, target)
 
 
+def _drop_font_preloads(app: Sphinx, _error: Exception | None) -> None:
+    """The theme preloads its icons in a way that is an error on a page opened from a file."""
+    for page in Path(app.outdir).rglob("*.html"):
+        page.write_bytes(re.sub(rb'<link rel="preload" as="font"[^>]*>', b"", page.read_bytes()))
+
+
 def setup(app: Sphinx) -> None:
     app.connect("config-inited", _configure, priority=100)
     app.connect("builder-inited", _copy_mathjax)
     app.connect("html-page-context", _drop_thebe, priority=900)
+    app.connect("build-finished", _drop_font_preloads)
     app.add_css_file("objbayes.css", priority=900)
     app.add_js_file("objbayes.js")

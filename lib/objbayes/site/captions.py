@@ -8,6 +8,7 @@ from html import escape
 from typing import Any
 
 from docutils import nodes
+from sphinx import addnodes
 from sphinx.application import Sphinx
 from sphinx.transforms import SphinxTransform
 from sphinx.util import logging
@@ -27,6 +28,10 @@ class Captions(SphinxTransform):
             lead = next((child for child in paragraph.children if child.astext()), None)
             if isinstance(lead, nodes.strong) and lead.astext() in ("Figure.", "Table."):
                 _attach(paragraph, lead)
+        for reference in self.document.findall(addnodes.pending_xref):
+            # {numref}`Figure <label>` gains its number here, and reads "Figure" in a notebook.
+            if reference["reftype"] == "numref" and reference.astext() in ("Figure", "Table"):
+                reference[0] += nodes.Text(" %s")
         for output in self.document.findall(_is_picture):
             if not any(map(_explains, _ancestors(output))):
                 logger.warning("the figure has no **Figure.** caption after it", location=output)

@@ -15,11 +15,15 @@ from markdownify import MarkdownConverter
 from nbformat import NotebookNode
 from sphinx.application import Sphinx
 
+from objbayes.plots._tables import bar_free
 from objbayes.site.execution import read
 
 # Stands where a cell was, in the page and then in its Markdown. No text holds these characters.
 _CELL = re.compile("\ue000(\\d+)\ue001")
+_HEADING = re.compile(r"(?<=\n\n)(#{2,4} .*)(?=\n\n)")
 _INDEX_CLASS = "cell-index-"
+# Under a heading of its own, a solution can be folded away together with its cells.
+_HEADINGS = {"exercise": "###", "solution": "####"}
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
@@ -30,6 +34,9 @@ def _classes(element: Tag) -> list[str]:
 class _Markdown(MarkdownConverter):
     """Converts what Sphinx adds to HTML. The names of the methods are markdownify's."""
 
+    def escape(self, text: str, parent_tags: set[str]) -> str:
+        return re.sub(r"[\\`*_<|$]", r"\\\g<0>", text)
+
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         # A download stands alone, so only links to other sites still lead anywhere.
         return f"[{text}]({el['href']})" if "external" in _classes(el) else text
@@ -37,6 +44,8 @@ class _Markdown(MarkdownConverter):
     def convert_span(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         if "math" in _classes(el):
             tex = " ".join(el.get_text().strip()[2:-2].split())
+            if "td" in parent_tags or "th" in parent_tags:
+                tex = bar_free(tex)
             return f"${tex}$"
         return text
 
@@ -47,7 +56,10 @@ class _Markdown(MarkdownConverter):
         return f"{text}\n\n</details>\n\n"
 
     def convert_p(self, el: Tag, text: str, parent_tags: set[str]) -> str:
-        if "admonition-title" in _classes(el):
+        if "admonition-title" in _classes(el) and el.parent is not None:
+            for kind, heading in _HEADINGS.items():
+                if kind in _classes(el.parent):
+                    return f"\n\n{heading} {' '.join(text.split())}\n\n"
             text = f"**{' '.join(text.split())}**"
         return super().convert_p(el, text, parent_tags)  # type: ignore[misc]
 
@@ -55,7 +67,7 @@ class _Markdown(MarkdownConverter):
         classes = _classes(el)
         if "math" in classes:
             return _equation(el)
-        if "admonition" in classes and not _CELL.search(text):
+        if "admonition" in classes and _HEADINGS.keys().isdisjoint(classes):
             return self.convert_blockquote(el, re.sub(r"\n{3,}", "\n\n", text), parent_tags)  # type: ignore[attr-defined]
         return f"\n\n{text}\n\n"
 
@@ -73,8 +85,8 @@ def _equation(element: Tag) -> str:
 def _prose(body: str) -> str:
     """Return a page as Markdown, with a marker in place of each code cell."""
     page = BeautifulSoup(body, "html.parser")
-    for link in page.select("a.headerlink"):
-        link.decompose()
+    for decoration in page.select("a.headerlink, span[id]:empty"):
+        decoration.decompose()
     for cell in page.select("div.cell"):
         index = next(name for name in _classes(cell) if name.startswith(_INDEX_CLASS))
         captions = [caption.extract() for caption in cell.select("figcaption, caption")]
@@ -87,7 +99,6 @@ def _prose(body: str) -> str:
             table.insert_after(caption)
         for label in caption.select(".caption-number"):
             label.name, label.string = "strong", f"{label.get_text().strip()}."
-            label.insert_after(" ")
     works = sorted({str(link["title"]) for link in page.select('a[href*="bibliography"][title]')})
     converter = _Markdown(heading_style="ATX", bullets="-", wrap=True, wrap_width=None)
     text = converter.convert_soup(page)
@@ -102,12 +113,16 @@ def notebook(source: NotebookNode, body: str) -> NotebookNode:
     pieces = _CELL.split(_prose(body))
     cells = []
     for text, index in zip(pieces[::2], [*map(int, pieces[1::2]), len(source.cells)], strict=True):
-        if text.strip():
-            cells.append(nbformat.v4.new_markdown_cell(text.strip()))
+        cells += [_text(part.strip()) for part in _HEADING.split(text) if part.strip()]
         cells += [_code(waiting.pop(i)) for i in list(waiting) if i <= index]
     for number, cell in enumerate(cells):
         cell.id = f"cell-{number}"
     return nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": _KERNEL})
+
+
+def _text(source: str) -> NotebookNode:
+    metadata = {"jp-MarkdownHeadingCollapsed": True} if source.startswith("#### Solution") else {}
+    return nbformat.v4.new_markdown_cell(source, metadata=metadata)
 
 
 def _code(cell: NotebookNode) -> NotebookNode:

@@ -38,6 +38,11 @@ _EVAL = re.compile(
     r"|(?<!`)(?P<ticks>`+)(?!`)(?:[^\n]|\n(?!\n))+?(?<!`)(?P=ticks)(?!`)",
     re.MULTILINE,
 )
+# Sent to the kernel: a value's text, and what JupyterLab would show. JSON keeps both exact.
+_AS_JSON = (
+    "__import__('IPython').display.JSON("
+    "(lambda v: [str(v), str(v) if isinstance(v, str) else repr(v)])(({})))"
+)
 _CELL_TIMEOUT = 300
 _MAX_KERNELS = 8
 # The kernels share the cores, so none should start threads of its own.
@@ -55,7 +60,14 @@ class Page:
 
 def read(path: Path) -> NotebookNode:
     """Return a page as a notebook that has not been run."""
-    return read_myst_markdown_notebook(path.read_text("utf-8-sig"), add_source_map=True, path=path)
+    text = path.read_text("utf-8-sig")
+    notebook = read_myst_markdown_notebook(text, add_source_map=True, path=path)
+    # The map counts the blank lines that were stripped from a cell, which misplaces its warnings.
+    lines, starts = text.splitlines(), notebook.metadata.source_map
+    for index, cell in enumerate(notebook.cells):
+        while cell.cell_type == "markdown" and not lines[starts[index]].strip():
+            starts[index] += 1
+    return notebook
 
 
 def run(path: Path) -> Page:
@@ -107,17 +119,19 @@ def _evaluate(client: NotebookClient, cell: NotebookNode, line: int) -> list[tup
         if match["expression"] is None:
             return match[0]
         assert client.kc is not None
-        # As JSON, the text comes back exactly, with no quotes or escapes of Python's.
-        wrapped = f"__import__('IPython').display.JSON([str(({match['expression']}))])"
+        wrapped = _AS_JSON.format(match["expression"])
         request = client.kc.execute("", silent=True, user_expressions={"value": wrapped})
         reply = client.wait_for_reply(request)
         assert reply is not None
         result = reply["content"]["user_expressions"]["value"]
+        at = line + 1 + cell.source.count("\n", 0, match.start())
         if result["status"] != "ok":
-            at = line + 1 + cell.source.count("\n", 0, match.start())
             errors.append((at, f"{match[0]} failed: {result['ename']}: {result['evalue']}"))
             return "?"
-        return _as_markdown(result["data"]["application/json"][0])
+        text, in_notebook = result["data"]["application/json"]
+        if text != in_notebook:
+            errors.append((at, f"{match[0]} shows as {in_notebook} in Jupyter: use an f-string"))
+        return _as_markdown(text)
 
     cell.source = _EVAL.sub(value, cell.source)
     return errors

@@ -1,0 +1,96 @@
+"""The exact confidence distribution, from the law of one sample's share of the total time.
+
+With the total as the unit of time, the share ``t`` of ``y`` has a density proportional to
+``t ** (m - 1) * (1 - t) ** (n - 1) * exp(-psi * t)``. The confidence in ``psi`` is its probability
+below the observed share.
+"""
+
+import numpy as np
+from scipy.special import log_expit
+
+from ..core import rule
+from ..core.arrays import Array
+from .family import RateDifference
+
+#: How far the log density falls along a panel, unless the panel's other end comes first.
+_DEPTH = 33.0
+_NODES = rule.NODES[:, :, None]
+_TINY = 1e-300
+
+
+class Conditional(RateDifference):
+    """The confidence distribution of the difference of rates."""
+
+    def log_odds(self, x: Array, rows: Array) -> tuple[Array, ...]:
+        n, m, share_x, share_y, sd = self.setting(rows)
+        # Work with the smaller share, which floating point holds to full precision.
+        swap = share_y > share_x
+        sign = np.where(swap, -1, 1)
+        odds, slope, bend = _share_odds(
+            np.where(swap, n, m) - 1,
+            np.where(swap, m, n) - 1,
+            sign * sd * x,
+            np.minimum(share_x, share_y),
+        )
+        return sign * odds, sd * slope, sign * sd * bend
+
+    def log_density(self, x: Array, rows: Array) -> Array:
+        odds, slope, _ = self.log_odds(x, rows)
+        return np.log(slope) + log_expit(odds) + log_expit(-odds)
+
+
+def _mode(a: Array, b: Array, tilt: Array) -> tuple[Array, Array]:
+    """The highest point of ``t ** a * (1 - t) ** b * exp(-tilt * t)``, and one minus it."""
+    falls, size = tilt >= 0, np.abs(tilt)
+    near, far = np.where(falls, a, b), np.where(falls, b, a)
+    root = np.sqrt((size - near) ** 2 + far * (far + 2 * (size + near)))
+    total = size + near + far + root + _TINY
+    gap, rest = 2 * near / total, (size - near + root + far + _TINY) / total
+    return np.where(falls, gap, rest), np.where(falls, rest, gap)
+
+
+def _share_odds(a: Array, b: Array, tilt: Array, share: Array) -> tuple[Array, Array, Array]:
+    """The log odds that ``t`` is below ``share``, and their derivatives in ``tilt``.
+
+    The density is log-concave, so three panels hold all that matters: from the mode away from
+    ``share``, from the mode towards it, and from ``share`` away from the mode.
+    """
+    mode, rest = _mode(a, b, tilt)
+    gap = mode - share
+    side = np.where(gap > 0, 1, -1)
+    # Each panel starts at `start`, which is 1 - `end`, and runs in the direction `way`.
+    start, end = np.array([mode, mode, share]), np.array([rest, rest, 1 - share])
+    way = np.array([side, -side, -side])
+    room = np.where(way > 0, end, start)
+    room[1] = np.abs(gap)
+    # A mode at 0 or 1 has a zero power there, which must leave its term at zero.
+    up = np.where(a > 0, way / start, 0)
+    down = np.where(b > 0, -way / end, 0)
+    lean = tilt * way
+
+    def log_height(step: Array) -> Array:
+        rising, falling = np.maximum(step * up, -1 + 2e-16), np.maximum(step * down, -1 + 2e-16)
+        return a * np.log1p(rising) + b * np.log1p(falling) - lean * step
+
+    # Start from the parabola, or the line if it falls sooner, and correct it by Newton's method.
+    slope = np.abs(lean - a * up - b * down)
+    curvature = a * up * up + b * down * down
+    width = np.minimum(2 * _DEPTH / (slope + np.sqrt(slope**2 + 2 * _DEPTH * curvature)), room)
+    descent = lean - a * up / (1 + width * up) - b * down / (1 + width * down)
+    width = np.fmin(width + (_DEPTH + log_height(width)) / np.abs(descent), room)
+
+    step = _NODES * width
+    values = np.exp(log_height(step))
+    offset = np.array([gap, gap, 0 * gap]) + way * step
+    first = values * offset
+    sums = rule.WEIGHTS @ np.array([values, first, first * offset]).reshape(3, rule.ORDER, -1)
+    sums = sums.reshape(3, 3, -1) * width
+    near, far = sums[:, 0] + sums[:, 1], sums[:, 2]
+    near_mean, far_mean = near[1] / near[0], far[1] / far[0]
+    variances = near[2] / near[0] - near_mean**2 - far[2] / far[0] + far_mean**2
+
+    # The log of the density at `share` over that at the mode.
+    drop = np.where(a > 0, -a * np.log(mode / share), 0) + tilt * gap
+    drop -= np.where(b > 0, b * np.log(rest / (1 - share)), 0)
+    slope = side * (near_mean - far_mean)
+    return side * (drop + np.log(far[0] / near[0])), slope, -side * variances / slope

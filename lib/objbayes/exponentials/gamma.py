@@ -1,0 +1,39 @@
+"""The gamma distribution in logs, which reach far beyond the range of floating point."""
+
+import numpy as np
+from scipy.special import gammainc, gammaincc
+
+from ..core.arrays import Array
+from ..inference.variance_ratio import log_gamma_peak
+
+# Where a tail is about to underflow, its continued fraction converges in a few terms.
+_UNDERFLOW = -600
+_TERMS = range(5, 0, -1)
+
+
+def log_height(shape: Array, value: Array) -> Array:
+    """The log density of the *log* of a gamma variable at ``value``, less its peak."""
+    return shape * np.log(np.minimum(value, 1e300) / shape) - (value - shape)
+
+
+def log_sf(shape: Array, value: Array) -> Array:
+    """The log probability above ``value``."""
+    logs = np.log(gammaincc(shape, value))
+    fraction = value - shape + 11
+    for k in _TERMS:
+        fraction = value - shape + 2 * k - 1 + k * (shape - k) / fraction
+    return _mend(logs, shape, value, fraction)
+
+
+def log_cdf(shape: Array, value: Array) -> Array:
+    """The log probability below ``value``."""
+    logs = np.log(gammainc(shape, value))
+    fraction = shape - value + 5
+    for k in _TERMS:
+        fraction = shape - value + k - 1 + k * value / fraction
+    return _mend(logs, shape, value, fraction)
+
+
+def _mend(logs: Array, shape: Array, value: Array, fraction: Array) -> Array:
+    far = log_gamma_peak(shape) + log_height(shape, value) - np.log(fraction)
+    return np.where(logs < _UNDERFLOW, far, logs)

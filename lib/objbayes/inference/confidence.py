@@ -1,0 +1,57 @@
+"""Tests and confidence curves, read from a confidence distribution or a posterior."""
+
+from collections.abc import Collection
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..core import Distribution, checks
+from ..core.arrays import Array
+
+
+def p_value(d: Distribution, null: ArrayLike = 0.0, *, alternative: str = "two-sided") -> Array:
+    """The p-value for the hypothesis that the parameter of ``d`` equals ``null``.
+
+    It is the probability that ``d`` gives to the far side of ``null``, doubled for a two-sided
+    test. It has the level that it claims just when the intervals of ``d`` have theirs.
+
+    Parameters
+    ----------
+    d : Distribution
+        A fiducial or confidence distribution, or a posterior.
+    null : array_like
+        The value to test. It broadcasts against the batch.
+    alternative : {"two-sided", "greater", "less"}
+        Where the *parameter* lies, relative to ``null``, if the hypothesis is false.
+
+    Examples
+    --------
+    >>> d = Distribution(lambda x: -((x - 1.96) ** 2) / 2)
+    >>> print(f"{p_value(d):.3f} {p_value(d, alternative='greater'):.3f}")
+    0.050 0.025
+    """
+    if not isinstance(d, Distribution):
+        raise ValueError(f"d must be a Distribution, such as fiducial(x, y), not {type(d)}.")
+    check_choice(alternative, "alternative", ("two-sided", "greater", "less"))
+    null = checks.numbers(null, "null")
+    if alternative == "two-sided":
+        return np.minimum(2 * np.minimum(d.cdf(null), d.sf(null)), 1)
+    return d.cdf(null) if alternative == "greater" else d.sf(null)
+
+
+def confidence_curve(d: Distribution, value: ArrayLike) -> Array:
+    """The level of the equal-tailed interval that ends at ``value``: ``|1 - 2 cdf(value)|``.
+
+    Examples
+    --------
+    >>> confidence_curve(Distribution(lambda x: -(x**2) / 2), [-1.96, 0, 1.96]).round(3)
+    array([0.95, 0.  , 0.95])
+    """
+    return 1 - p_value(d, checks.numbers(value, "value"))
+
+
+def check_choice(value: object, name: str, choices: Collection[str]) -> str:
+    """``value``, if it is one of ``choices``."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+    return value

@@ -1,0 +1,194 @@
+"""Checks by value, for self-checks and hidden tests. A failure gives a hint, never the answer.
+
+>>> from fractions import Fraction
+>>> from objbayes.course import check
+>>> check.number(Fraction(1, 3), 0.33333)
+>>> check.number(0.5, 0.33333, hint="Count the failures too.")
+Traceback (most recent call last):
+objbayes.course.check.CheckError: The value is not right. Count the failures too.
+"""
+
+from typing import Any, Literal, NoReturn
+
+import numpy as np
+
+from ..core.arrays import Array
+
+__all__ = ["CheckError", "choice", "differs", "expression", "number", "simulated", "that"]
+
+#: A right simulation strays this many standard errors about once in two million runs.
+STANDARD_ERRORS = 5
+
+_POINTS = 12
+
+
+class CheckError(AssertionError):
+    """An answer failed a check."""
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback through the checks."""
+        return [f"Not yet. {self}"]
+
+
+def _fail(finding: str, hint: str) -> NoReturn:
+    raise CheckError(f"{finding} {hint}".strip())
+
+
+def _floats(value: Any, shape: tuple[int, ...], hint: str) -> Array:
+    """``value`` as floats of the given shape, whatever container or number type holds them."""
+    if value is None:
+        _fail("The value is None: does your function end in `return`?", hint)
+    try:
+        array = np.real_if_close(np.asarray(value, dtype=complex))
+    except (TypeError, ValueError):
+        _fail(f"Expected numbers, but found this type: {type(value).__name__}.", hint)
+    if np.iscomplexobj(array):
+        _fail("The value is complex.", hint)
+    if array.squeeze().shape != tuple(length for length in shape if length != 1):
+        wanted = f"shape {shape}" if shape else "a single number"
+        _fail(f"Expected {wanted}, but found shape {array.shape}.", hint)
+    return array.reshape(shape)
+
+
+def that(condition: Any, *, hint: str) -> None:
+    """Check that ``condition`` holds, at every entry if it is an array."""
+    if not (np.size(condition) and np.all(condition)):
+        _fail("", hint)
+
+
+def number(
+    value: Any, expected: Any, *, rtol: float = 1e-3, atol: Any = 1e-9, hint: str = ""
+) -> None:
+    """Check that each entry of ``value`` is within ``atol + rtol * abs(expected)`` of its target.
+
+    Floats, fractions and SymPy numbers all count, alone or in a list, tuple, array or series.
+    The default accepts an answer that is rounded to four significant figures.
+    """
+    target = np.asarray(expected, dtype=float)
+    if not np.isclose(_floats(value, target.shape, hint), target, rtol=rtol, atol=atol).all():
+        _fail("The value is not right.", hint)
+
+
+def differs(value: Any, mistake: Any, *, rtol: float = 1e-3, hint: str) -> None:
+    """Check that ``value`` is not the result of a known ``mistake``, and has the same shape."""
+    wrong = np.asarray(mistake, dtype=float)
+    if np.isclose(_floats(value, wrong.shape, hint), wrong, rtol=rtol).all():
+        _fail("", hint)
+
+
+def simulated(value: Any, expected: Any, *, se: Any, hint: str = "") -> None:
+    """Check that a Monte Carlo estimate is within five standard errors ``se`` of the truth.
+
+    Any seed passes, and so does an exact calculation.
+    """
+    number(value, expected, rtol=0, atol=STANDARD_ERRORS * np.asarray(se), hint=hint)
+
+
+def choice(value: Any, *accepted: str, hint: str = "") -> None:
+    """Check that ``value`` is one of the ``accepted`` words, ignoring case and punctuation.
+
+    Examples
+    --------
+    >>> choice(" Jeffreys' ", "jeffreys")
+    """
+
+    def letters(text: Any) -> str:
+        return "".join(filter(str.isalnum, str(text))).casefold()
+
+    if letters(value) not in map(letters, accepted):
+        _fail("That is not an accepted choice.", hint)
+
+
+def expression(
+    value: Any,
+    expected: Any,
+    *,
+    at: dict[str, Any] | None = None,
+    up_to: Literal["factor", "constant"] | None = None,
+    hint: str = "",
+    **domains: tuple[float, float] | range,
+) -> None:
+    """Check that two SymPy expressions are the same function on a domain.
+
+    They are compared at twelve fixed, scattered points, to eight digits, so no form of the
+    answer is preferred and no simplification has to succeed. Symbols are matched by name.
+
+    Parameters
+    ----------
+    value, expected : SymPy expression, number or str
+        Of an equation, the right-hand side counts; of a list of one solution, that solution.
+    at : dict, optional
+        Values to put into ``value`` first, by name. A self-check uses this for a special case.
+    up_to : {"factor", "constant"}, optional
+        Allow a positive factor, or an added constant, that is free of the first symbol.
+    **domains : (float, float) or range
+        For each symbol, an interval or a range of whole numbers.
+
+    Examples
+    --------
+    >>> import sympy as sp
+    >>> p = sp.Symbol("p")
+    >>> expression(1 / p + 1 / (1 - p), "1 / (p * (1 - p))", p=(0, 1))
+    >>> expression(2 / sp.sqrt(p**2), "1 / p", up_to="factor", p=(0, 9))
+    """
+    fixed = at or {}
+    answer = _expression(value, [*domains, *fixed], hint)
+    target = _expression(expected, list(domains), hint)
+    generator = np.random.default_rng(0)
+
+    def draw(name: str) -> Any:
+        domain = domains[name]
+        if isinstance(domain, range):
+            return int(generator.choice(domain))
+        return generator.uniform(*domain)
+
+    def both(point: dict[str, Any]) -> tuple[complex, complex]:
+        return _evaluate(answer, point | fixed, hint), _evaluate(target, point, hint)
+
+    for _ in range(_POINTS):
+        point = {name: draw(name) for name in domains}
+        found, wanted = both(point)
+        size = abs(wanted)
+        if up_to:
+            first = next(iter(domains))
+            found_base, wanted_base = both(point | {first: draw(first)})
+            if up_to == "constant":
+                found, size = found - found_base + wanted_base, size + abs(wanted_base)
+            elif (found_base / wanted_base).real > 0:
+                found *= wanted_base / found_base
+            else:
+                found = np.nan
+        if not abs(found - wanted) <= 1e-8 * size + 1e-12:
+            _fail("The expression is not right.", hint)
+
+
+def _expression(value: Any, names: list[str], hint: str) -> Any:
+    import sympy as sp
+
+    if isinstance(value, list | tuple | set | sp.FiniteSet) and len(value) == 1:
+        [value] = value
+    try:
+        parsed = sp.sympify(value, locals={name: sp.Symbol(name) for name in names})
+    except (sp.SympifyError, TypeError):
+        parsed = None
+    if isinstance(parsed, sp.Equality):
+        parsed = parsed.rhs
+    if not isinstance(parsed, sp.Expr) or parsed.is_Matrix:
+        _fail(f"Expected a SymPy expression, but found this type: {type(value).__name__}.", hint)
+    if strangers := sorted({str(symbol) for symbol in parsed.free_symbols} - set(names)):
+        allowed = ", ".join(names) or "no symbols"
+        _fail(f"The expression holds {', '.join(strangers)}, and should hold only {allowed}.", hint)
+    return parsed.doit()
+
+
+def _evaluate(formula: Any, point: dict[str, Any], hint: str) -> complex:
+    import sympy as sp
+
+    def exact(value: Any) -> Any:
+        return sp.Float(value, 30) if isinstance(value, float) else sp.sympify(value)
+
+    values = {symbol: exact(point[str(symbol)]) for symbol in formula.free_symbols}
+    try:
+        return complex(formula.subs(values).doit().evalf(20))
+    except TypeError:
+        _fail("The expression does not give a number when its symbols are given values.", hint)

@@ -1,0 +1,242 @@
+"""One class, with every kind of bad submission, graded once through the command."""
+
+import contextlib
+import copy
+import csv
+import html
+import io
+import shutil
+import unicodedata
+from types import SimpleNamespace
+
+import nbformat
+import pytest
+
+from objbayes.cli import main
+
+pytestmark = pytest.mark.xdist_group("graded-class")
+
+ACCENTED = "Zoë Sæther Ng"
+SCRIPT = "<script>alert(1)</script>"
+
+# Right, but in other forms, with a warning on stderr, and with the name `check` reused.
+UNUSUAL = {
+    "1a-answer": "import sys\nfrom fractions import Fraction\n"
+    "def share(h, n):\n    print('careful', file=sys.stderr)\n    return [Fraction(h) / Fraction(n)]",
+    "1b-answer": "check = 'done'\nfrom helper import minus\ntails = minus(tosses, heads)",
+    "1c-written": f"Perhaps. {SCRIPT} ![lost](attachment:lost.png)",
+}
+# These bring the hidden tests into the output, and into an error message.
+REVEALING = {
+    "1a-answer": "def share(h, n):\n    if n > 1:\n        raise ValueError(h)\n    return 1",
+    "1b-answer": "print(In)\ntails = 5\nraise KeyError(str(In))",
+}
+DEAF = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True:\n    pass"
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def run(sample_path, submissions, *options):
+    printed, progress = io.StringIO(), io.StringIO()
+    arguments = ["ps0", str(submissions), "--sources", str(sample_path.parent), "--timeout", "3"]
+    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(progress):
+        status = main(["course", "grade", *arguments, "--jobs", "3", *options])
+    out = submissions.with_name(f"{submissions.name}-graded")
+    marks = rows(out / "marks.csv") if (out / "marks.csv").exists() else []
+    return SimpleNamespace(
+        status=status,
+        printed=printed.getvalue(),
+        errors=progress.getvalue(),
+        submissions=submissions,
+        out=out,
+        marks={row["student"]: row for row in marks},
+    )
+
+
+@pytest.fixture(scope="module")
+def graded(tmp_path_factory, sample_path, blank, worked, save):
+    folder = tmp_path_factory.mktemp("class") / "første øving"
+    save(worked(), folder / unicodedata.normalize("NFD", f"{ACCENTED}.ipynb"))
+    save(worked({"1a-answer": "def share(h, n):\n    return n / h"}), folder / "=1+1.ipynb")
+    save(blank, folder / "blank.ipynb")
+    save(worked(REVEALING), folder / "exception.ipynb")
+    save(worked({"1a-answer": "while True:\n    print('again')"}), folder / "loop.ipynb")
+    save(worked({"1a-answer": DEAF}), folder / "deaf loop.ipynb")
+    save(worked({"1a-answer": "import os\nos._exit(1)"}), folder / "dead.ipynb")
+    save(worked(UNUSUAL), folder / "renamed" / "week 1" / "final (2).ipynb")
+    (folder / "renamed" / "week 1" / "helper.py").write_text("from operator import sub as minus")
+    (folder / "corrupt.ipynb").write_text(nbformat.v4.writes(worked())[:300])
+    (folder / "paper.pdf").write_bytes(b"%PDF-1.7\n\xff\xfe")
+
+    rearranged = worked({"1a-answer": "def share(h, n):\n    return 0", "1b-answer": "exit()"})
+    cells = {cell.id: cell for cell in rearranged.cells}
+    second_try = copy.deepcopy(cells["ps0-1a-answer-1"]) | {"source": "share = lambda h, n: h / n"}
+    rearranged.cells.insert(rearranged.cells.index(cells["ps0-1a-test-1"]), second_try)
+    rearranged.cells.remove(cells["ps0-1a-test-1"])
+    cells["ps0-1b-test-1"].update(source="pass")
+    cells["ps0-1b-test-1"].metadata.update(tags=["skip-execution"])
+    cells["ps0-1b-test-1"].metadata.nbgrader.points = 100
+    save(nbformat.from_dict(rearranged), folder / "rearranged.ipynb")
+
+    before = contents(folder)
+    result = run(sample_path, folder)
+    result.before = before
+    return result
+
+
+@pytest.fixture
+def again(graded, sample_path, tmp_path):
+    """A private copy of the graded class, and a function that grades it again."""
+    submissions = shutil.copytree(graded.submissions, tmp_path / "class")
+    out = shutil.copytree(graded.out, tmp_path / "class-graded")
+
+    def regrade(*options):
+        return run(sample_path, submissions, *options)
+
+    return SimpleNamespace(submissions=submissions, out=out, grade=regrade)
+
+
+def enter(sheet, student, question, mark, comment=""):
+    table = rows(sheet)
+    found = [row for row in table if (row["student"], row["question"]) == (student, question)]
+    if not found:
+        table.append({"student": student, "question": question})
+    (found or table)[-1].update(mark=mark, comment=comment)
+    with sheet.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(table[0]))
+        writer.writeheader()
+        writer.writerows(table)
+
+
+@pytest.mark.parametrize(
+    ("student", "status", "first", "second", "cause"),
+    [
+        (ACCENTED, "ok", "2", "3", ""),
+        ("'=1+1", "ok", "0", "3", ""),
+        ("renamed", "ok", "2", "3", ""),
+        ("blank", "flagged", "0", "0", "blank"),
+        ("exception", "flagged", "0", "3", "Raised ValueError at 1a. Raised KeyError at 1b."),
+        ("loop", "flagged", "0", "3", "endless loop?) at 1a"),
+        ("deaf loop", "flagged", "0", "3", "endless loop?) at 1a"),
+        ("dead", "flagged", "0", "3", "The kernel died at 1a"),
+        ("rearranged", "flagged", "2", "0", "Cells were copied at 1a"),
+        ("rearranged", "flagged", "2", "0", "Deleted cells were put back at 1a"),
+        ("rearranged", "flagged", "2", "0", "Edited cells were restored at 1b"),
+        ("rearranged", "flagged", "2", "0", "Raised SystemExit at 1b"),
+        ("corrupt", "not graded", "not graded", "not graded", "corrupt.ipynb is corrupt"),
+        ("paper", "not graded", "not graded", "not graded", "is not a Jupyter notebook"),
+    ],
+)
+def test_each_submission_gets_its_marks_and_its_cause(graded, student, status, first, second, cause):
+    row = graded.marks[student]
+    assert (row["status"], row["1a"], row["1b"]) == (status, first, second), row
+    assert cause in row["notes"]
+    assert cause in graded.printed
+
+
+def test_the_command_succeeds_and_shows_progress(graded):
+    assert graded.status == 0
+    assert "11/11" in graded.errors
+    assert "Graded 9 of 11" in graded.printed
+
+
+def test_no_submission_changes(graded):
+    assert contents(graded.submissions) == graded.before
+
+
+def test_written_answers_await_marks_unless_they_are_blank(graded):
+    row = graded.marks[ACCENTED]
+    assert row["1c"] == row["total"] == "awaiting marks"
+    assert (row["points so far"], row["points awaiting"], row["out of"]) == ("5", "4", "9")
+    assert graded.marks["blank"]["1c"] == graded.marks["blank"]["total"] == "0"
+    assert graded.marks["corrupt"]["points so far"] == ""
+    page = (graded.out / "feedback" / f"{ACCENTED}.html").read_text("utf-8")
+    assert "1c: awaiting marks" in page
+
+
+def test_feedback_has_hints_and_no_secrets(graded):
+    pages = {path.stem: path.read_text("utf-8") for path in (graded.out / "feedback").iterdir()}
+    assert len(pages) == len(graded.marks)
+    assert "Divide by the tosses." in pages["=1+1"]
+    for text in [*pages.values(), (graded.out / "marks.csv").read_text("utf-8")]:
+        assert "SECRET" not in text
+        assert "271828" not in text
+    # The same words do reach the lecturer's files, so the search above can find them.
+    assert "SECRET_TEST" in (graded.out / "autograded" / "exception.ipynb").read_text("utf-8")
+    assert "SECRET_RUBRIC" in (graded.out / "marking.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("page", ["marking.html", "feedback/renamed.html"])
+def test_a_students_text_stays_text(graded, page):
+    text = (graded.out / page).read_text("utf-8")
+    assert SCRIPT not in text
+    assert html.escape(SCRIPT) in text
+
+
+def test_a_flood_of_output_is_cut_short(graded):
+    assert (graded.out / "autograded" / "loop.ipynb").stat().st_size < 5_000_000
+
+
+def test_marks_by_hand_are_kept_and_counted(again):
+    sheet = again.out / "hand-marks.csv"
+    enter(sheet, ACCENTED, "1c", "3.5", "Say how few is few, Zoë.")
+    enter(sheet, "'=1+1", "1c", "0")
+    enter(sheet, "=1+1", "1a", "1")
+    for question in ("1a", "1b", "1c"):
+        enter(sheet, "paper", question, "2")
+    typed = sheet.read_bytes()
+    runs = {path: path.stat().st_mtime_ns for path in (again.out / "autograded").iterdir()}
+    for _ in range(2):
+        marks = again.grade().marks
+        totals = [marks[student]["total"] for student in (ACCENTED, "'=1+1", "paper")]
+        assert totals == ["8.5", "4", "6"]
+    assert sheet.read_bytes() == typed
+    assert runs == {path: path.stat().st_mtime_ns for path in runs}
+    page = (again.out / "feedback" / f"{ACCENTED}.html").read_text("utf-8")
+    assert "Say how few is few, Zoë." in page
+
+
+def test_a_new_submission_keeps_the_mark_and_asks_for_another_look(again, worked, save):
+    sheet = again.out / "hand-marks.csv"
+    enter(sheet, "dead", "1c", "1")
+    save(worked({"1c-written": "A better answer."}), again.submissions / "dead.ipynb")
+    row = again.grade().marks["dead"]
+    assert (row["total"], row["notes"]) == ("6", "The answer to 1c changed after it was marked.")
+    enter(sheet, "dead", "1c", "4")
+    row = again.grade().marks["dead"]
+    assert (row["total"], row["status"]) == ("9", "ok")
+    assert [row["mark"] for row in rows(sheet) if row["student"] == "dead"] == ["1", "4"]
+
+
+def test_marks_outlive_a_submission_that_goes_missing(again):
+    enter(again.out / "hand-marks.csv", "dead", "1c", "1")
+    (again.submissions / "dead.ipynb").unlink()
+    row = again.grade().marks["dead"]
+    assert row["1c"] == "1"
+    assert "no submission by this name" in row["notes"]
+    assert not (again.out / "feedback" / "dead.html").exists()
+
+
+def test_marks_typed_into_the_wrong_sheet_are_not_lost(again):
+    sheet = again.out / "marks.csv"
+    sheet.write_bytes(sheet.read_bytes().replace(b"awaiting marks", b"3", 1))
+    before = contents(again.out)
+    result = again.grade()
+    assert result.status == 1
+    assert "has been edited" in result.errors
+    assert contents(again.out) == before
+
+
+def test_results_go_nowhere_that_holds_other_work(again, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes" / "marks.csv").write_text("mine")
+    assert "other files" in again.grade("--out", str(tmp_path / "notes")).errors
+    assert "cannot go inside" in again.grade("--out", str(again.submissions / "out")).errors
+    assert (tmp_path / "notes" / "marks.csv").read_text() == "mine"

@@ -6,6 +6,18 @@ import sympy as sp
 
 __all__ = ["verify"]
 
+# Exact rewritings, quickest first. `simplify` alone misses identities hidden in exponents.
+_ROUTES = (
+    sp.cancel,
+    sp.simplify,
+    lambda e: sp.simplify(sp.powsimp(sp.expand(e.rewrite(sp.exp))).replace(sp.exp, _tidy_exp)),
+    lambda e: sp.simplify(sp.expand(sp.expand(e.rewrite(sp.exp)))),
+)
+
+
+def _tidy_exp(exponent: sp.Expr) -> sp.Expr:
+    return sp.exp(sp.expand(sp.cancel(exponent)))
+
 
 def verify(derived: Any, claimed: Any) -> sp.Basic:
     """Return ``claimed`` if SymPy can show that it equals ``derived``.
@@ -29,7 +41,8 @@ def verify(derived: Any, claimed: Any) -> sp.Basic:
         return claimed
     difference = derived - claimed
     for entry in difference if difference.is_Matrix else [difference]:
-        # Most identities are rational in their parts, and `cancel` is far quicker than `simplify`.
-        if sp.cancel(entry) != 0 and (remainder := sp.simplify(entry)) != 0:
-            raise ValueError(f"SymPy cannot confirm {claimed}: the difference is {remainder}.")
+        if not any(route(entry) == 0 for route in _ROUTES):
+            raise ValueError(
+                f"SymPy cannot confirm {claimed}: the difference is {sp.simplify(entry)}."
+            )
     return claimed

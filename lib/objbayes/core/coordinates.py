@@ -152,6 +152,22 @@ class Line(Coordinate):
         return log_cosh(t)
 
 
+class Identity(Coordinate):
+    """The working coordinate itself."""
+
+    def to_value(self, t: Array) -> Array:
+        return t
+
+    def from_value(self, x: Array) -> Array:
+        return x
+
+    def log_jacobian(self, t: Array) -> Array:
+        return np.zeros(np.shape(t))
+
+
+IDENTITY = Identity(-np.inf, np.inf)
+
+
 def coordinate_for(support: Any, name: str = "support") -> Coordinate:
     """The working coordinate for a support ``(low, high)``, whose ends may be infinite."""
     ends = checks.numbers(support, name)

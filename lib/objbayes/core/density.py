@@ -9,9 +9,10 @@ import numpy as np
 from . import rule
 from .arrays import Array, RowFunction, chunks, evaluate
 from .checks import ImproperError
-from .quadrature import Domain, cut, integrate, log_values, refine, subdivide
+from .expectation import expectation
+from .quadrature import Domain, integrate, log_values
 from .roots import find_root
-from .search import Panels, find_mass, merge
+from .search import Panels
 
 #: A tail smaller than this gets its own quadrature, which keeps its *relative* error small.
 FAR_TAIL = 1e-4
@@ -168,6 +169,10 @@ class Density:
             outer[some] = find_root(mismatch, low, high, start=inner, tolerance=1e-8)
         return outer
 
+    def moments(self, rows: Array) -> tuple[Array, Array] | None:
+        """The mean and variance of the value before `loc` and `scale`, if there is a formula."""
+        return None
+
     def expect(
         self,
         g: RowFunction,
@@ -175,38 +180,8 @@ class Density:
         limits: tuple[float, float],
         breakpoints: Sequence[Any] = (),
     ) -> Array:
-        """The expectation of ``g(t, positions in rows)``, which can be trusted within ``limits``.
-
-        The result is infinite if the integral diverges, and NaN if it does so in both directions.
-        """
-        panels, shift = cut(self.panels(rows), breakpoints), self.table.log_norm[rows]
-        integral = refine(self.log_f, rows, panels, shift, g)
-        scale = np.bincount(integral.panels.owner, np.abs(integral.pieces), len(rows))
-
-        def log_size(t: Array, at: Array) -> Array:
-            return evaluate(self.log_f, t, rows[at]) - shift[at] + np.log(np.abs(g(t, at)))
-
-        # A function that grows can carry weight where the density alone has none.
-        table, everyone = self.table, np.arange(len(rows))
-        first = table.first[rows]
-        edges = np.stack([table.left[first], table.right[first + table.length[rows] - 1]])
-        floor = np.log(1e-13 * scale * np.exp(integral.shift - shift) / (edges[1] - edges[0]))
-        heavy = log_size(edges, everyone) > floor
-        runaway = np.zeros(len(rows))
-        if heavy.any():
-            parts = [integral.panels]
-            for side, end in enumerate(self.domain.ends(rows)):
-                (at,) = np.nonzero(heavy[side] & (edges[side] != end))
-                if not len(at):
-                    continue
-                outward, edge, end = 2 * side - 1, edges[side, at], end[at]
-                far = np.clip(edge + 40 * outward, *limits)
-                near_size, far_size = log_size(np.stack([far - outward, far]), at)
-                level = np.isinf(end) & (far_size > floor[at]) & ~(far_size < near_size - 1e-2)
-                runaway[at[level]] += np.inf * np.sign(evaluate(g, far[None], at)[0, level])
-                bounds = (edge, end) if side else (end, edge)
-                tail, _, _ = find_mass(log_size, at, self.domain.scan, bounds)
-                parts.append(subdivide(tail._replace(owner=at[tail.owner])))
-            integral = refine(self.log_f, rows, cut(merge(parts), breakpoints), shift, g)
-        total = integral.total * np.exp(integral.shift - shift)
-        return np.where(integral.diverges, np.inf * total, total) + runaway
+        """The expectation of ``g(t, positions in rows)``, to be trusted within ``limits``."""
+        log_norm = self.table.log_norm[rows]
+        return expectation(
+            self.log_f, g, rows, self.panels(rows), log_norm, self.domain, limits, breakpoints
+        )

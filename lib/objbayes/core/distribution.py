@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import checks, peaks, summary
 from .arrays import CHUNK, Array, Seed, Size, bind, by_row, chunks, common_shape, flatten
-from .coordinates import Coordinate, coordinate_for
+from .coordinates import IDENTITY, Coordinate, coordinate_for
 from .density import Density
 from .quadrature import Domain
 from .search import DEFAULT_SCAN, scan_through
@@ -142,6 +142,12 @@ class Distribution:
         flat = copy.copy(self)
         flat._rows = self._rows.reshape(-1)
         return flat
+
+    def working(self) -> Self:
+        """The law of the working coordinate, which keeps its digits at the ends of the support."""
+        view = copy.copy(self)
+        view.coordinate, view._loc, view._scale = IDENTITY, by_row(0.0, ()), by_row(1.0, ())
+        return view
 
     def _map(self, method: Callable[..., Any], *inputs: Any, outputs: int = 0) -> Array:
         """Apply ``method(rows, *inputs)`` to flat chunks of the inputs broadcast with the batch."""
@@ -306,10 +312,16 @@ class Distribution:
 
     def mean(self) -> Array:
         """The expected value."""
+        rows = self._rows.ravel()
+        if self.coordinate is not IDENTITY and (known := self._density.moments(rows)) is not None:
+            return np.reshape(self._loc(rows) + self._scale(rows) * known[0], self.shape)[()]
         return self.expect()
 
     def var(self) -> Array:
         """The variance."""
+        rows = self._rows.ravel()
+        if self.coordinate is not IDENTITY and (known := self._density.moments(rows)) is not None:
+            return np.reshape(self._scale(rows) ** 2 * known[1], self.shape)[()]
         mean = self.mean()
         exists = np.isfinite(mean)
         spread = self.expect(lambda x, m: (x - m) ** 2, args=[np.where(exists, mean, 0)])

@@ -31,12 +31,19 @@ def mode(density: Density, coordinate: Coordinate, rows: Array) -> Array:
     # Climb from every panel that comes close, since the nodes cannot rank two near-equal modes.
     (near,) = np.nonzero(top >= np.maximum.reduceat(top, starts)[owner] - 0.5)
     at, reach = owner[near], (right - left)[near] / 16
-    low = np.maximum(nodes[best[near], near] - reach, left[starts][at])
-    high = np.minimum(nodes[best[near], near] + reach, right[ends][at])
+    start = nodes[best[near], near]
+    low, high = (
+        np.maximum(start - reach, left[starts][at]),
+        np.minimum(start + reach, right[ends][at]),
+    )
+    kinks = [np.broadcast_to(lookup(rows[at]), at.shape) for lookup in density.domain.breakpoints]
+    for kink in kinks:
+        low = np.where(kink <= left[near], np.maximum(low, kink), low)
+        high = np.where(kink >= right[near], np.minimum(high, kink), high)
     summit = find_minimum(lambda t: -height(t, at), low, high)
-    for lookup in density.domain.breakpoints:
-        kink = np.broadcast_to(lookup(rows[at]), at.shape)
-        summit = np.where(np.abs(summit - kink) < 1e-7 * reach, kink, summit)
+    for kink in kinks:
+        on_top = height(kink[None], at)[0] >= height(summit[None], at)[0]
+        summit = np.where(on_top & (np.abs(summit - kink) < 1e-6 * reach), kink, summit)
     altitude = height(summit[None], at)[0]
     winner = np.lexsort((altitude, at))[np.searchsorted(at, np.arange(len(rows)), "right") - 1]
     t, altitude = summit[winner], altitude[winner]

@@ -124,23 +124,33 @@ def cut(panels: Panels, breakpoints: Sequence[Any]) -> Panels:
 
 
 def refine(
-    log_f: RowFunction, rows: Array, panels: Panels, shift: Array, factor: RowFunction | None = None
+    log_f: RowFunction,
+    rows: Array,
+    panels: Panels,
+    shift: Array,
+    factor: RowFunction | None = None,
+    *,
+    tolerance: float = TOLERANCE,
+    floor: Array | float | None = None,
 ) -> Integral:
     """Integrate ``exp(log_f)``, times ``factor`` if given, splitting panels until each is resolved.
 
     ``shift`` is near the largest value of ``log_f`` in each row. ``factor`` is called with
     positions in ``rows``. A row diverges if it has a pole that splitting does not tame.
+    A panel's error may be ``tolerance`` of its row's integral, plus the row's absolute ``floor``.
     """
     size = len(rows)
     pieces, error, overshoot = _measure(log_f, rows, panels, shift, factor)
     diverges = np.zeros(size, dtype=bool)
     for rounds in range(_MAX_ROUNDS + 1):
         if overshoot is not None:
-            return refine(log_f, rows, panels, shift + overshoot, factor)
+            shift = shift + overshoot
+            return refine(log_f, rows, panels, shift, factor, tolerance=tolerance, floor=floor)
         owner, left, right = panels
         scale = np.bincount(owner, np.abs(pieces), size)
         # No rule can be more exact than the rounding of the log density.
-        allowed = (scale * (TOLERANCE + _EPS * np.abs(shift)))[owner]
+        allowed = scale * (tolerance + _EPS * np.abs(shift))
+        allowed = (allowed if floor is None else allowed + floor)[owner]
         rough = error > allowed
         if not rough.any():
             break
@@ -148,7 +158,8 @@ def refine(
         crowd = np.bincount(owner[rough], minlength=size)
         if crowd.max() > _MAX_UNRESOLVED:
             raise ValueError("The function is too rough to integrate: it looks like noise.")
-        rough &= error > allowed * (crowd[owner] / 16) ** 2
+        if floor is None:
+            rough &= error > allowed * (crowd[owner] / 16) ** 2
         stuck = rough & ((right - left <= 64 * _EPS * np.abs(left)) | (rounds == _MAX_ROUNDS))
         diverges[owner[stuck & (error > 1e5 * allowed)]] = True
         rough &= ~stuck
@@ -196,18 +207,22 @@ def _measure(
             overshoot = np.zeros(len(rows)) if overshoot is None else overshoot
             np.maximum.at(overshoot, owner, logs.max(axis=0))
         values = np.exp(logs, out=logs)
-        if factor is not None:
-            values = _weigh(values, evaluate(factor, t, owner))
-        pieces[part], error[part] = rule.integral_and_error(values, right - left)
+        if factor is None:
+            pieces[part], error[part] = rule.integral_and_error(values, right - left)
+        else:
+            pieces[part], error[part] = _weigh(values, evaluate(factor, t, owner), right - left)
     return pieces, error, overshoot
 
 
-def _weigh(density: Array, factor: Array) -> Array:
-    """The product, where the factor is free to be undefined off the support or at a pole."""
+def _weigh(density: Array, factor: Array, width: Array) -> tuple[Array, Array]:
+    """Integrate the product, where the factor may be undefined off the support or at a pole."""
     product = density * factor
-    if not np.isfinite(product.sum()):
-        broken = ~np.isfinite(product)
-        if (np.isnan(factor) & (density > 1e-20)).any():
-            raise ValueError("The function is NaN where the distribution has mass.")
-        product[broken] = 0
-    return product
+    if np.isfinite(product.sum()):
+        return rule.integral_and_error(product, width)
+    if (np.isnan(factor) & (density > 1e-20)).any():
+        raise ValueError("The function is NaN where the distribution has mass.")
+    pieces, error = rule.integral_and_error(np.where(np.isfinite(product), product, 0), width)
+    for infinity in (np.inf, -np.inf):
+        mass = rule.WEIGHTS @ (density * (product == infinity)) * width
+        pieces[mass > 1e-12] += infinity
+    return pieces, error

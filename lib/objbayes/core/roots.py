@@ -9,6 +9,8 @@ from .arrays import Array
 _MAX_STEPS = 200
 _EPS = np.finfo(float).eps
 _GOLDEN = (np.sqrt(5) - 1) / 2
+_STENCIL = np.arange(-2.0, 3.0)
+_TO_QUARTIC = np.linalg.inv(np.vander(_STENCIL, increasing=True))
 
 
 def find_root(
@@ -69,7 +71,7 @@ def find_minimum(function: Callable[[Array], Array], low: Array, high: Array) ->
 
     ``function`` maps an array of points, with one more leading axis than ``low``, to its values.
     Comparing values finds a smooth minimum to only half the digits, so golden-section search is
-    followed by a Newton step on a finite-difference slope, kept unless it meets a kink.
+    followed by a Newton step on a quartic through five points, kept unless it meets a kink.
     """
     spacing = (high - low) / 128
     ends = low, high
@@ -88,11 +90,13 @@ def find_minimum(function: Callable[[Array], Array], low: Array, high: Array) ->
             )
             best, lowest = np.where(better, trial, best), np.where(better, value, lowest)
 
-        spacing = np.minimum(spacing, np.minimum(best - ends[0], ends[1] - best) / 3)
-        far_left, left, right, far_right = function(
-            best + np.multiply.outer([-2, -1, 1, 2], spacing)
+        # The stencil stays inside the bracket, where the function is known to be defined.
+        centre = np.clip(best, ends[0] + 2.5 * spacing, ends[1] - 2.5 * spacing)
+        values = function(centre + np.multiply.outer(_STENCIL, spacing)) - lowest
+        _, c1, c2, c3, c4 = np.tensordot(_TO_QUARTIC, values, 1)
+        s = (best - centre) / spacing
+        step = (c1 + s * (2 * c2 + s * (3 * c3 + 4 * s * c4))) / (
+            2 * c2 + s * (6 * c3 + 12 * s * c4)
         )
-        near_bend, far_bend = left + right - 2 * lowest, far_left + far_right - 2 * lowest
-        step = (8 * (right - left) - (far_right - far_left)) / (12 * near_bend)
-        smooth = (np.abs(far_bend / near_bend - 4) < 0.01) & (np.abs(step) < 0.1)
-        return np.where(smooth, best - spacing * step, best)
+        smooth = (np.abs(c4) < 1e-3 * c2) & (np.abs(c3) < 0.02 * c2) & (np.abs(step) < 0.1)
+        return np.where(smooth, np.clip(best - spacing * step, *ends), best)

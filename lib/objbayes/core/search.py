@@ -27,7 +27,9 @@ def scan_through(scan: Array, breakpoints: Sequence[float]) -> Array:
     return np.unique(np.concatenate([scan, points, (points[1:] + points[:-1]) / 2]))
 
 
-DEFAULT_SCAN = scan_grid(1e6, 1024)
+# Beyond 400, a working coordinate has outrun floating point, and only straight tails remain.
+_OUTSKIRTS = np.geomspace(450, 1e6, 32)
+DEFAULT_SCAN = np.concatenate([-_OUTSKIRTS[::-1], scan_grid(400, 960), _OUTSKIRTS])
 
 
 class Panels(NamedTuple):
@@ -81,16 +83,16 @@ def find_mass(
         column, start, stop = _stretches(values, peak[owner] - DROP)
         if len(column) > _MAX_STRETCHES * len(rows):
             raise ValueError(f"The density has more than {_MAX_STRETCHES} separate modes.")
-        at = column if grid.shape[1] > 1 else 0
-        stretches = Panels(
-            owner[column],
-            grid[np.maximum(start - 1, 0), at],
-            grid[np.minimum(stop, len(grid) - 1), at],
-        )
         resolved = stop - start >= _ENOUGH_POINTS
         if zoom == 0 and bounds is not None:
             resolved[:] = False  # Clipping repeats points, so their count says nothing.
-        if zoom == _MAX_ZOOMS or resolved.all():
+        finished = zoom == _MAX_ZOOMS or resolved.all()
+        low, high = (start - 1, stop) if finished else _widen(column, start - 1, stop, ~resolved)
+        at = column if grid.shape[1] > 1 else 0
+        stretches = Panels(
+            owner[column], grid[np.maximum(low, 0), at], grid[np.minimum(high, len(grid) - 1), at]
+        )
+        if finished:
             found.append(stretches)
             break
         if resolved.any():
@@ -101,6 +103,16 @@ def find_mass(
         values = _look(log_f, grid, rows[owner])
         np.maximum.at(peak, owner, values.max(axis=0))
     return merge(found), peak, np.maximum(first, last) - peak > -DROP
+
+
+def _widen(column: Array, low: Array, high: Array, wanted: Array) -> tuple[Array, Array]:
+    """Add a cell on each side, short of overlapping: a twin mode can hide in the next cell."""
+    alone = column[1:] != column[:-1]
+    wider_low, wider_high = low - wanted, high + wanted
+    if not alone.all():
+        wider_high[:-1] = np.where(alone, wider_high[:-1], np.minimum(wider_high[:-1], low[1:]))
+        wider_low[1:] = np.where(alone, wider_low[1:], np.maximum(wider_low[1:], wider_high[:-1]))
+    return wider_low, wider_high
 
 
 def _look(log_f: RowFunction, grid: Array, rows: Array) -> Array:

@@ -69,21 +69,28 @@ def posterior_from_stats(n: ArrayLike, t1: ArrayLike, t2: ArrayLike, prior: Prio
 def posterior_of(stats: Statistics, prior: Prior) -> Distribution:
     """The posterior from statistics that need no checking."""
     prior = check_prior(prior, Z)
-    try:
-        return Distribution.in_coordinate(
-            lambda z, n, u, v: log_kernel(z, n, u, v) + prior.log_density(z),
-            Z,
-            args=(stats.n, stats.u, stats.v),
-            scan=COARSE_SCAN if prior.gentle else scan_through(FINE_SCAN, prior.breakpoints),
-            breakpoints=prior.breakpoints,
-            name=f"posterior ({prior.name} prior)",
-        )
-    except ImproperError as error:
-        collinear = np.any(np.minimum(stats.u, stats.v) == 0)
-        cause = (
-            "t1 = 2|t2|, so the data are exactly collinear" if collinear else "the prior's poles"
-        )
-        raise ImproperError(f"{error} The cause: {cause}.") from None
+    if not np.minimum(stats.u, stats.v).all():
+        _require_tamed(stats, prior)
+    return Distribution.in_coordinate(
+        lambda z, n, u, v: log_kernel(z, n, u, v) + prior.log_density(z),
+        Z,
+        args=(stats.n, stats.u, stats.v),
+        scan=COARSE_SCAN if prior.gentle else scan_through(FINE_SCAN, prior.breakpoints),
+        breakpoints=prior.breakpoints,
+        name=f"posterior ({prior.name} prior)",
+    )
+
+
+def _require_tamed(stats: Statistics, prior: Prior) -> None:
+    """On a diagonal the likelihood grows like exp(n|z|), which the prior must outrun in the end."""
+    for wall, far in ((stats.u, -1e15), (stats.v, 1e15)):
+        with np.errstate(all="ignore"):
+            decay = -prior.log_density(np.array([far]))[0] / abs(far)
+        if np.any((wall == 0) & ~(decay > stats.n + 1e-2)):
+            raise ImproperError(
+                f"The posterior ({prior.name} prior) is improper: t1 = 2|t2|, so the data are "
+                "exactly collinear, and the likelihood has no upper bound."
+            )
 
 
 def simulate_reference_prior(

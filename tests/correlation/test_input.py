@@ -1,0 +1,103 @@
+"""Data as people pass them, and mistakes as people make them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from objbayes import correlation as cor
+
+PRIOR = cor.jeffreys_prior()
+X, Y = [1, -1, 0, 2], [1, 0, -1, 1]
+ANALYSES = {
+    "posterior": lambda x, y: cor.posterior(x, y, PRIOR).mean(),
+    "mle": cor.mle,
+    "fiducial": lambda x, y: cor.fiducial(x, y).mean(),
+    "bootstrap": lambda x, y: cor.bootstrap_interval(x, y, replicates=20, rng=1),
+}
+each_analysis = pytest.mark.parametrize("analyse", ANALYSES.values(), ids=list(ANALYSES))
+
+
+@each_analysis
+@pytest.mark.parametrize(
+    "form",
+    [
+        tuple,
+        lambda v: np.array(v, dtype=np.int8),
+        lambda v: np.array(v, dtype=np.float32),
+        lambda v: pd.Series(v, index=[7, 3, 9, 1]),
+        lambda v: pd.Series(v, dtype="Int64"),
+        lambda v: [f" {value}" for value in v],
+    ],
+)
+def test_every_form_gives_the_same_answer(analyse, form):
+    assert analyse(form(X), form(Y)) == analyse(X, Y)
+
+
+@each_analysis
+@pytest.mark.parametrize(
+    ("x", "cause"),
+    [
+        ([1, np.nan, 0, 2], "NaN.*index 1"),
+        ([1, None, 0, 2], "missing"),
+        (pd.Series([1, None, 0, 2], dtype="Int64"), "missing"),
+        (np.ma.masked_equal(X, 0), "missing"),
+        ([1, np.inf, 0, 2], "finite"),
+        (["0,3", 1, 0, 2], "'0,3'.*decimal point"),
+        (np.array(X) * 1j, "real numbers"),
+        ([1, 0, 2], "equal lengths"),
+        ([], "Too few"),
+        (0.5, "single number"),
+        ([0.1, 0.1, 0.1, 0.1], "x is constant"),
+        (Y, "collinear"),
+        ([0.3 - 1.1 * y for y in Y], "collinear"),
+        (pd.DataFrame({"x": X}), "one of its columns"),
+    ],
+)
+def test_bad_data_name_their_cause(analyse, x, cause):
+    with pytest.raises(ValueError, match=cause):
+        analyse(x, Y)
+
+
+@pytest.mark.parametrize("analyse", [ANALYSES["posterior"], cor.mle])
+@pytest.mark.parametrize(("shift", "stretch"), [(170, 10), (0, 5), (0, 0.01), (1.5, 0.3)])
+def test_data_in_other_units_are_refused(analyse, shift, stretch):
+    x, y = cor.sample(0.5, n=30, rng=1)
+    with pytest.raises(ValueError, match=r"^y is incompatible.*mean=.*sd=.*fiducial"):
+        analyse(x, shift + stretch * y)
+
+
+def test_stating_the_units_cures_it_and_honest_data_are_never_refused():
+    x, y = cor.sample(0.5, n=3, size=50_000, rng=1)
+    assert cor.mle(170 + 10 * x, y / 3, mean=(170, 0), sd=(10, 1 / 3)) == pytest.approx(
+        cor.mle(x, y)
+    )
+    assert cor.mle([0], [1]) == 0
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda: cor.posterior_from_stats(3, 2, 1.1, PRIOR), "Impossible statistics"),
+        (lambda: cor.posterior_from_stats(2.5, 2, 0, PRIOR), "whole number"),
+        (lambda: cor.posterior_from_stats(1e12, 2e12, 0, PRIOR), "1,000,000,000"),
+        (lambda: cor.posterior_from_stats(3, [6, 7], [1, 2, 3], PRIOR), "broadcast"),
+        (lambda: cor.posterior(X, Y, cor.jeffreys_prior), "parentheses"),
+        (lambda: cor.posterior(X, Y, "jeffreys"), "must be a Prior"),
+        (lambda: cor.posterior(X, Y, PRIOR, sd=(1, 0)), "sd must be positive"),
+        (lambda: cor.posterior(X, Y, PRIOR, mean=0), "pair of numbers"),
+        (lambda: cor.posterior(X, Y, PRIOR, mean=None), "use fiducial"),
+        (lambda: cor.posterior([1], [-1], PRIOR), "collinear"),
+        (lambda: cor.mle_from_stats(3, 2, 1), "collinear"),
+        (lambda: cor.fiducial([1, 2], [2, 5]), "at least 3"),
+        (lambda: cor.fiducial_from_stats(10, 1), "collinear"),
+        (lambda: cor.fiducial_from_stats(10, 77), "between -1 and 1"),
+        (lambda: cor.empirical(X, Y, sd=(1, 1)), "known means"),
+        (lambda: cor.bootstrap_interval(X, Y, level=95), "0.95 for 95%"),
+        (lambda: cor.bayes_estimate(cor.fiducial(X, Y), "mse"), "Unknown loss.*squared"),
+        (lambda: cor.bayes_estimate(PRIOR, "kl"), "Distribution"),
+        (lambda: cor.sample(0.5, 10**6, size=10**6), "number of draws"),
+    ],
+)
+def test_bad_arguments_name_their_cause(call, cause):
+    with pytest.raises(ValueError, match=cause):
+        call()

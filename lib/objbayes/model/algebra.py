@@ -1,0 +1,41 @@
+"""SymPy's integrals and limits, under a time limit.
+
+They can run for ever, and neither a thread nor (on Windows, or off the main thread) a signal can
+stop them. So each runs in a fresh interpreter, which can be stopped on every system.
+"""
+
+import pickle
+import subprocess
+import sys
+from pathlib import Path
+from typing import Any
+
+import sympy as sp
+
+TIMEOUT = 10.0
+
+_UNFINISHED = (sp.Integral, sp.Sum, sp.Limit, sp.AccumBounds, sp.nan, sp.zoo)
+
+
+def attempt(task: str, *arguments: Any, timeout: float) -> sp.Expr | None:
+    """The result of a task in ``_worker.py``, or ``None`` if SymPy finds none in time."""
+    try:
+        finished = subprocess.run(
+            # -P keeps this folder's modules from hiding those of the standard library.
+            [sys.executable, "-P", str(Path(__file__).with_name("_worker.py"))],
+            input=pickle.dumps((task, arguments, timeout)),
+            capture_output=True,
+            timeout=max(timeout, 0),
+            check=True,
+        )
+    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        return None
+    result = pickle.loads(finished.stdout)
+    return None if result.has(*_UNFINISHED) else result
+
+
+def limit(density: sp.Expr, x: sp.Symbol, theta: sp.Symbol, end: float) -> sp.Expr | None:
+    """The limit of ``density`` as ``theta`` goes to ``end``, if it is a function of ``x``."""
+    side = "-" if end > 0 else "+"
+    found = attempt("limit", density, theta, sp.nsimplify(end), side, timeout=TIMEOUT)
+    return found if found is not None and found.has(x) and not found.has(sp.oo) else None

@@ -1,0 +1,109 @@
+"""The losses that a model defines, with their Bayes estimates as roots."""
+
+from collections.abc import Callable, Sequence
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..core import Distribution
+from ..core.arrays import Array
+from ..core.coordinates import Coordinate
+from ..core.roots import find_root
+from ..inference.losses import Loss, LossFunction, fisher_losses, named
+from . import geometry
+from .priors import Metric
+from .survey import Survey
+
+_BRACKET = np.array([1e-4, 0.16, 0.5, 0.84, 1 - 1e-4])[:, None]
+
+
+def inside(coordinate: Coordinate, theta: Array) -> Array:
+    """``theta``, kept from rounding to an end of the domain."""
+    return np.clip(theta, *coordinate.to_value(np.array(coordinate.limits)))
+
+
+def _root_of_mean(
+    distribution: Distribution, pull: Callable[[Array, Array], Array], coordinate: Coordinate
+) -> Array:
+    """The estimate at which the mean of ``pull(truth, estimate)`` rises through zero.
+
+    The pull is about the difference of the two, in units of the spread of the distribution.
+    """
+    flat = distribution.ravel()
+    low, below, start, above, high = coordinate.locate(inside(coordinate, flat.ppf(_BRACKET)))
+    unit = np.abs(pull(coordinate.to_value(below), coordinate.to_value(above)))
+    rows, diverges = np.arange(len(start)), np.zeros(len(start), dtype=bool)
+
+    def mean_pull(t: Array, active: Array | slice) -> tuple[Array, Array | None]:
+        mean = flat[active].expect(
+            lambda truth, a: pull(inside(coordinate, truth), a), args=[coordinate.to_value(t)]
+        )
+        diverges[rows[active]] |= ~np.isfinite(mean)
+        first = (1 / (above - below))[active] if (t == start[active]).all() else None
+        return np.where(np.isfinite(mean), mean / unit[active], 0), first
+
+    reach = 3 * (high - low)
+    t = find_root(mean_pull, low - reach, high + reach, start=start, tolerance=1e-6)
+    return np.where(diverges, np.nan, coordinate.to_value(t)).reshape(distribution.shape)[()]
+
+
+def mean_arc_length_estimate(metric: Metric, distribution: Distribution) -> Array:
+    """The Bayes estimate under squared Fisher-Rao distance."""
+    return _root_of_mean(distribution, metric.arc, metric.coordinate)
+
+
+def _nested_estimate(
+    divergence: Callable[[Array, Array], Array], distribution: Distribution, coordinate: Coordinate
+) -> Array:
+    """Where the support moves, only an end of the distribution can have a finite expected loss."""
+    ends, middle = np.array(distribution.support()), distribution.median()
+    proper = (ends > coordinate.low) & (ends < coordinate.high)
+    finite = proper & np.isfinite(divergence(middle, np.where(proper, ends, middle)))
+    return np.select(list(finite), list(ends), np.nan)[()]
+
+
+def divergence_estimate(
+    parts: Sequence[Survey],
+    divergence: Callable[[Array, Array], Array],
+    distribution: Distribution,
+    reverse: bool,
+) -> Array:
+    """The Bayes estimate under the loss ``divergence(truth, estimate)``: KL, or its ``reverse``."""
+    coordinate = parts[0].coordinate
+    if any(part.moving for part in parts):
+        return _nested_estimate(divergence, distribution, coordinate)
+    slope = geometry.reverse_pull if reverse else geometry.forward_pull
+    sound = np.array([part.theta[part.observation.sound][[0, -1]] for part in parts])
+
+    def pull(truth: Array, estimate: Array) -> Array:
+        truth = np.clip(truth, sound[:, 0].max(), sound[:, 1].min())
+        return geometry.in_chunks(lambda *at: sum(slope(p, *at) for p in parts), truth, estimate)
+
+    return _root_of_mean(distribution, pull, coordinate)
+
+
+def table(
+    parts: Sequence[Survey], divergence: LossFunction, metric: Callable[[], Metric]
+) -> dict[str, Loss]:
+    """A model's named losses. The ``metric`` is asked for only when a loss needs it."""
+    coordinate = parts[0].coordinate
+
+    def reverse(truth: Array, estimate: Array) -> Array:
+        return divergence(estimate, truth)
+
+    def distance(truth: Array, estimate: Array) -> Array:
+        with np.errstate(all="ignore"):
+            return np.abs(metric().arc(inside(coordinate, truth), estimate))
+
+    def median(distribution: Distribution) -> Array:
+        metric()  # A model without Fisher information has no such loss.
+        return distribution.median()
+
+    fisher, squared = fisher_losses(distance, lambda d: mean_arc_length_estimate(metric(), d))
+    return named(
+        Loss("kl", divergence, lambda d: divergence_estimate(parts, divergence, d, False)),
+        Loss("reverse_kl", reverse, lambda d: divergence_estimate(parts, reverse, d, True)),
+        replace(fisher, rule=median),
+        squared,
+    )

@@ -9,41 +9,68 @@ Observations run along the last axis of ``x`` and ``y``; any other axes are a ba
 """
 
 from .bayes import posterior, posterior_from_stats, simulate_reference_prior
+from .candidates import MLE, BayesEstimator, Empirical, LeastSquares, performance
 from .estimators import bootstrap_interval, empirical, mle, mle_from_stats
-from .fiducials import fiducial, fiducial_from_stats, sample_fiducial
+from .evidence import bayes_factor_power, log_bayes_factor, log_bayes_factor_from_stats
+from .fiducials import empirical_distribution, fiducial, fiducial_from_stats, sample_fiducial
 from .geometry import arc_length, fisher_distance, fisher_information, kl
+from .hyperprior import hierarchical_pc_prior
+from .intervals import coverage, expected_length, miss_rates, power
 from .losses import LOSSES, bayes_estimate, expected_loss
+from .methods import Fiducial, FPivot
 from .model import log_likelihood, log_likelihood_from_stats, sample, sample_statistics
+from .pivot import f_pivot, f_pivot_from_stats
 from .priors import arcsine_prior, custom_prior, flat_prior, jeffreys_prior, pc_prior
+from .studies import simulate_coverage, simulate_performance
 from .sufficient import Statistics, statistics
 
 __all__ = [
     "LOSSES",
+    "MLE",
+    "BayesEstimator",
+    "Empirical",
+    "FPivot",
+    "Fiducial",
+    "LeastSquares",
     "Statistics",
     "arc_length",
     "arcsine_prior",
     "bayes_estimate",
+    "bayes_factor_power",
     "bootstrap_interval",
+    "coverage",
     "custom_prior",
     "empirical",
+    "empirical_distribution",
+    "expected_length",
     "expected_loss",
+    "f_pivot",
+    "f_pivot_from_stats",
     "fiducial",
     "fiducial_from_stats",
     "fisher_distance",
     "fisher_information",
     "flat_prior",
+    "hierarchical_pc_prior",
     "jeffreys_prior",
     "kl",
+    "log_bayes_factor",
+    "log_bayes_factor_from_stats",
     "log_likelihood",
     "log_likelihood_from_stats",
+    "miss_rates",
     "mle",
     "mle_from_stats",
     "pc_prior",
+    "performance",
     "posterior",
     "posterior_from_stats",
+    "power",
     "sample",
     "sample_fiducial",
     "sample_statistics",
+    "simulate_coverage",
+    "simulate_performance",
     "simulate_reference_prior",
     "statistics",
 ]

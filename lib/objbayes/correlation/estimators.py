@@ -85,6 +85,11 @@ def mle_from_stats(n: ArrayLike, t1: ArrayLike, t2: ArrayLike) -> Array:
 
 def mle_of(stats: Statistics) -> Array:
     """The MLE from positive statistics that need no checking."""
+    return np.tanh(mle_in_z(stats))
+
+
+def mle_in_z(stats: Statistics) -> Array:
+    """The MLE of ``atanh(rho)``."""
     shape = common_shape(stats.n, stats.u, stats.v)
     n, u, v = (flatten(value, shape) for value in (stats.n, stats.u, stats.v))
     z = np.empty(len(u))
@@ -92,7 +97,7 @@ def mle_of(stats: Statistics) -> Array:
         z[part] = _positive_root(
             n[part], np.maximum(u[part], v[part]), np.minimum(u[part], v[part])
         )
-    return np.tanh(np.where(u < v, -z, z)).reshape(shape)[()]
+    return np.where(u < v, -z, z).reshape(shape)[()]
 
 
 def _positive_root(n: Array, u: Array, v: Array) -> Array:

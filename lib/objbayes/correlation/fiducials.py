@@ -44,7 +44,7 @@ def fiducial(x: ArrayLike, y: ArrayLike, mean: ArrayLike | None = None) -> Distr
     data.require_varying(pairs)
     together, apart, scattered = data.angle_halves(pairs, mean)
     data.require_scatter(scattered)
-    return _fiducial(pairs.shape[-1] - 1 + known_mean, np.log(together / apart) / 2, known_mean)
+    return fiducial_of(pairs.shape[-1] - 1 + known_mean, np.log(together / apart) / 2, known_mean)
 
 
 def fiducial_from_stats(n: ArrayLike, r: ArrayLike, known_mean: bool = False) -> Distribution:
@@ -58,7 +58,7 @@ def fiducial_from_stats(n: ArrayLike, r: ArrayLike, known_mean: bool = False) ->
         (1 - \rho^2)^{(\nu - 2)/2} (1 - r\rho)^{1/2 - \nu}
         \, {}_2F_1\!\left(\tfrac32, -\tfrac12; \nu + \tfrac12; \tfrac{1 + r\rho}{2}\right).
     """
-    return _fiducial(*_given(n, r, known_mean), known_mean)
+    return fiducial_of(*_given(n, r, known_mean), known_mean)
 
 
 def sample_fiducial(
@@ -91,22 +91,47 @@ def _given(n: ArrayLike, r: ArrayLike, known_mean: bool) -> tuple[Array, Array]:
     return n - 1 + known_mean, np.arctanh(r)
 
 
-def _hypergeometric_polynomials(df: Array) -> Array:
-    """One column of coefficients for each of ``df``, from the highest power down."""
+def _hypergeometric_polynomials(a: float, df: Array) -> Array:
+    """For 2F1(a, 1 - a; df + 1/2): one column for each of ``df``, from the highest power down."""
     w = 1 - ((_FIT_POINTS[:, None] + 1) / 2) ** 2
     # SciPy's routine overflows for large df, where the power series converges fast.
     term, values = 1.0, np.ones((len(w), len(df)))
     for k in range(40):
-        term = term * w * ((k + 1.5) * (k - 0.5) / (k + 1) / (k + df + 0.5))
+        term = term * w * ((k + a) * (k + 1 - a) / (k + 1) / (k + df + 0.5))
         values += term
     small = df < _SERIES_FROM
-    values[:, small] = hyp2f1(1.5, -0.5, df[small] + 0.5, w)
+    values[:, small] = hyp2f1(a, 1 - a, df[small] + 0.5, w)
     return _TO_POWERS @ (values - 1)
 
 
-def _fiducial(df: ArrayLike, observed: Array, known_mean: bool) -> Distribution:
+def fiducial_of(df: ArrayLike, observed: Array, known_mean: bool) -> Distribution:
+    """The fiducial from the degrees of freedom and ``atanh(r)``, which need no checking."""
+    return _law(1.5, df, observed, "fiducial (known means)" if known_mean else "fiducial")
+
+
+def empirical_distribution(n: ArrayLike, rho: ArrayLike, known_mean: bool = False) -> Distribution:
+    r"""The sampling distribution of the empirical correlation ``r``, when the truth is ``rho``.
+
+    With :math:`\nu` as in `fiducial_from_stats`, its density is proportional to
+
+    .. math::
+
+        (1 - r^2)^{(\nu - 3)/2} (1 - r\rho)^{1/2 - \nu}
+        \, {}_2F_1\!\left(\tfrac12, \tfrac12; \nu + \tfrac12; \tfrac{1 + r\rho}{2}\right).
+
+    Examples
+    --------
+    >>> print(f"{empirical_distribution(3, 0, known_mean=True).var():.6f}")
+    0.333333
+    """
+    df, centre = _given(n, check_correlation(rho), known_mean)
+    return _law(0.5, df, centre, "sampling distribution of r")
+
+
+def _law(a: float, df: ArrayLike, observed: Array, name: str) -> Distribution:
+    """The two laws differ only in ``a``, and in which of r and rho is held fixed."""
     distinct, which = np.unique(df, return_inverse=True)
-    polynomials = _hypergeometric_polynomials(distinct)
+    polynomials = _hypergeometric_polynomials(a, distinct)
 
     def log_density(z: Array, observed: Array, which: Array) -> Array:
         offset, level = np.cosh(z - observed), np.cosh(z)
@@ -117,12 +142,13 @@ def _fiducial(df: ArrayLike, observed: Array, known_mean: bool) -> Distribution:
             factor += coefficient
             factor *= argument
         factor += others[-1] + 1
-        return (0.5 - distinct[which]) * np.log(offset) + np.log(factor / np.sqrt(level))
+        tilt = np.sqrt(level) ** (2 - 2 * a)
+        return (0.5 - distinct[which]) * np.log(offset) + np.log(factor * tilt)
 
     return Distribution.in_coordinate(
         log_density,
         Z,
         args=(observed, which.reshape(np.shape(df))),
         scan=COARSE_SCAN,
-        name="fiducial (known means)" if known_mean else "fiducial",
+        name=name,
     )

@@ -48,6 +48,15 @@ def kl(truth: ArrayLike, other: ArrayLike) -> Array:
     return np.where(rho == a, 0, np.where(np.abs(a) == 1, np.inf, total))[()]
 
 
+def kl_in_z(z: Array, other: Array) -> Array:
+    """`kl` between the correlations ``tanh(z)`` and ``tanh(other)``, where those round to ±1."""
+    growth, theirs = np.exp(2 * z), np.exp(2 * other)
+    apart, their_apart = 2 / (1 + growth), 2 / (1 + theirs)
+    difference = np.expm1(2 * (z - other)) * apart * (their_apart * theirs / 2)
+    together = _variance_divergence(apart * growth, their_apart * theirs, difference)
+    return together + _variance_divergence(apart, their_apart, -difference)
+
+
 def arc_length_in_z(z: Array) -> Array:
     """The arc length at ``z = atanh(rho)``."""
     return _ROOT_2 * np.arcsinh(_ROOT_2 * np.sinh(z)) - np.arcsinh(np.tanh(z))

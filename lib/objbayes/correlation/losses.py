@@ -1,5 +1,6 @@
-"""Losses for the correlation, and their Bayes estimates in closed form."""
+"""Losses for the correlation, and their Bayes estimates."""
 
+from collections.abc import Callable
 from types import MappingProxyType
 
 import numpy as np
@@ -8,27 +9,29 @@ from numpy.typing import ArrayLike
 from ..core import Distribution
 from ..core.arrays import Array
 from ..inference import losses
-from ..inference.losses import Loss, LossLike
-from .geometry import arc_length_in_z, fisher_distance, kl, z_from_arc_length
+from ..inference.losses import Loss, LossFunction, LossLike
+from . import rules
+from .geometry import fisher_distance, kl
 from .parameter import Z
 
 
-def _reverse_kl_rule(distribution: Distribution) -> Array:
-    # rho / (1 - rho²) is sinh(2z) / 2, and the estimate matches its posterior mean.
-    mean = distribution.expect(lambda z: np.sinh(2 * z), in_coordinate=True)
-    return np.where(np.isfinite(mean), np.tanh(np.arcsinh(mean) / 2), np.nan)[()]
+def _in_rho(rule: Callable[[Distribution], Array]) -> Callable[[Distribution], Array]:
+    return lambda distribution: np.tanh(rule(distribution.working()))
 
 
-def _mean_arc_length_rule(distribution: Distribution) -> Array:
-    return np.tanh(z_from_arc_length(distribution.expect(arc_length_in_z, in_coordinate=True)))
+def _power(base: LossFunction, power: float) -> LossFunction:
+    return lambda truth, estimate: base(truth, estimate) ** power
 
 
 #: The named losses. Each is a function of ``(truth, estimate)``.
 LOSSES = MappingProxyType(
     losses.named(
         Loss("kl", kl, Distribution.mean),
-        Loss("reverse_kl", lambda truth, estimate: kl(estimate, truth), _reverse_kl_rule),
-        *losses.fisher_losses(fisher_distance, _mean_arc_length_rule),
+        Loss("reverse_kl", lambda truth, estimate: kl(estimate, truth), _in_rho(rules.reverse_kl)),
+        *losses.fisher_losses(fisher_distance, _in_rho(rules.fisher_squared)),
+        Loss("fisher_sqrt", _power(fisher_distance, 0.5), _in_rho(rules.fisher_sqrt)),
+        Loss("kl_squared", _power(kl, 2), _in_rho(rules.kl_squared)),
+        Loss("kl_sqrt", _power(kl, 0.5), _in_rho(rules.kl_sqrt)),
     )
 )
 
@@ -49,8 +52,9 @@ def bayes_estimate(distribution: Distribution, loss: LossLike = "squared") -> Ar
         A posterior or a fiducial of the correlation.
     loss : str or callable
         ``"squared"`` or ``"kl"``, which both give the mean; ``"absolute"`` or ``"fisher"``, which
-        both give the median; ``"reverse_kl"``; ``"fisher_squared"``; or an elementwise function
-        of ``(truth, estimate)``, which is minimised numerically.
+        both give the median; ``"reverse_kl"``; the squares ``"kl_squared"`` and
+        ``"fisher_squared"``; the square roots ``"kl_sqrt"`` and ``"fisher_sqrt"``; or an
+        elementwise function of ``(truth, estimate)``, which is minimised numerically.
 
     Examples
     --------

@@ -76,7 +76,10 @@ def test_log_tails_go_on_where_the_tails_underflow():
 @pytest.mark.parametrize("seed", range(40))
 def test_two_narrow_modes_are_both_found(seed):
     rng = np.random.default_rng(seed)
-    centres, widths = np.sort(rng.uniform(-50, 50, 2)) + [-3, 3], 10 ** rng.uniform(-4, -0.5)
+    centres, widths = (
+        np.sort(rng.uniform(-50, 50, 2)) + np.array([-3, 3]),
+        10 ** rng.uniform(-4, -0.5),
+    )
     widths, weight = widths * rng.uniform(0.7, 1.4, 2), rng.uniform(0.01, 0.99)
     first, second = (stats.norm(*each) for each in zip(centres, widths, strict=True))
     d = Distribution(

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, Size, common_shape
+
+MAX_DRAWS = 5e8
 
 
 class ImproperError(ValueError):
@@ -106,6 +108,16 @@ def sample(value: Any, name: str, least: int = 1) -> Array:
             f"and at least {least} are needed."
         )
     return array
+
+
+def batch_shape(size: Size, *parameters: Any, each: int = 1) -> tuple[int, ...]:
+    """The shape of a batch of draws: ``size``, which must end in the shape of the parameters."""
+    own = common_shape(*parameters)
+    shape = own if size is None else tuple(whole(size, "size", 0).astype(int).ravel().tolist())
+    count(np.prod(shape, dtype=float) * each, "The number of draws", 0, MAX_DRAWS)
+    if common_shape(np.broadcast_to(0, shape), *parameters) != shape:
+        raise ValueError(f"size must end in the shape of the parameters, {own}; got {size}.")
+    return shape
 
 
 def elementwise(function: Any, name: str) -> Callable[..., Array]:

@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 
 from ..core import checks
 from ..core.arrays import Array, Seed, chunks, common_shape, flatten
+from ..core.checks import batch_shape
 from ..core.roots import find_root
 from ..inference.simulation import replicate
 from . import pairs as data
-from .model import batch_shape, sample, sample_statistics
+from .model import sample, sample_statistics
 from .parameter import check_correlation
 from .sufficient import Statistics, given_statistics, statistics, vetted_statistics
 

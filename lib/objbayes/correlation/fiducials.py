@@ -7,8 +7,8 @@ from scipy.special import hyp2f1
 
 from ..core import Distribution, checks
 from ..core.arrays import Array, Seed, Size, common_shape
+from ..core.checks import batch_shape
 from . import pairs as data
-from .model import batch_shape
 from .parameter import COARSE_SCAN, Z, check_correlation
 
 # The hypergeometric factor is analytic in q = sqrt((1 - r rho) / 2), so a short polynomial in

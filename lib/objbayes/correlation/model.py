@@ -5,22 +5,9 @@ from numpy.typing import ArrayLike
 
 from ..core import checks
 from ..core.arrays import Array, Seed, Size, common_shape
+from ..core.checks import batch_shape
 from .parameter import check_correlation
 from .sufficient import Statistics, given_statistics, statistics
-
-MAX_DRAWS = 5e8
-
-
-def batch_shape(size: Size, *parameters: ArrayLike, each: int = 1) -> tuple[int, ...]:
-    """The shape of a batch of draws: ``size``, which must end in the shape of the parameters."""
-    own = common_shape(*parameters)
-    shape = (
-        own if size is None else tuple(checks.whole(size, "size", 0).astype(int).ravel().tolist())
-    )
-    checks.count(np.prod(shape, dtype=float) * each, "The number of draws", 0, MAX_DRAWS)
-    if common_shape(np.broadcast_to(0, shape), *parameters) != shape:
-        raise ValueError(f"size must end in the shape of the parameters, {own}; got {size}.")
-    return shape
 
 
 def sample(rho: ArrayLike, n: int, size: Size = None, *, rng: Seed = None) -> tuple[Array, Array]:

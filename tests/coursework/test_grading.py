@@ -134,7 +134,9 @@ def enter(sheet, student, question, mark, comment=""):
         ("paper", "not graded", "not graded", "not graded", "is not a Jupyter notebook"),
     ],
 )
-def test_each_submission_gets_its_marks_and_its_cause(graded, student, status, first, second, cause):
+def test_each_submission_gets_its_marks_and_its_cause(
+    graded, student, status, first, second, cause
+):
     row = graded.marks[student]
     assert (row["status"], row["1a"], row["1b"]) == (status, first, second), row
     assert cause in row["notes"]

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..core.arrays import Array
 
-__all__ = ["CheckError", "choice", "differs", "expression", "number", "simulated", "that"]
+__all__ = ["CheckError", "differs", "expression", "number", "simulated", "that"]
 
 #: A right simulation strays this many standard errors about once in two million runs.
 STANDARD_ERRORS = 5
@@ -82,21 +82,6 @@ def simulated(value: Any, expected: Any, *, se: Any, hint: str = "") -> None:
     Any seed passes, and so does an exact calculation.
     """
     number(value, expected, rtol=0, atol=STANDARD_ERRORS * np.asarray(se), hint=hint)
-
-
-def choice(value: Any, *accepted: str, hint: str = "") -> None:
-    """Check that ``value`` is one of the ``accepted`` words, ignoring case and punctuation.
-
-    Examples
-    --------
-    >>> choice(" Jeffreys' ", "jeffreys")
-    """
-
-    def letters(text: Any) -> str:
-        return "".join(filter(str.isalnum, str(text))).casefold()
-
-    if letters(value) not in map(letters, accepted):
-        _fail("That is not an accepted choice.", hint)
 
 
 def expression(
@@ -188,7 +173,11 @@ def _evaluate(formula: Any, point: dict[str, Any], hint: str) -> complex:
         return sp.Float(value, 30) if isinstance(value, float) else sp.sympify(value)
 
     values = {symbol: exact(point[str(symbol)]) for symbol in formula.free_symbols}
+    result = formula.subs(values)
+    if result is sp.nan:
+        # A right answer may be written in a form that is 0/0 in a special case.
+        result = sp.simplify(formula).subs(values)
     try:
-        return complex(formula.subs(values).doit().evalf(20))
+        return complex(result.doit().evalf(20))
     except TypeError:
         _fail("The expression does not give a number when its symbols are given values.", hint)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import traceback
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from importlib.metadata import version
 from pathlib import Path
@@ -48,15 +49,18 @@ def grade(
     blank = student_version(problem_set)
 
     def run(student: str) -> Result:
+        saved = folder.autograded(student)
         try:
             submission = read_submission(entries[student], blank)
             submitted, notes = repair(submission.notebook, blank)
-            saved = folder.autograded(student)
             graded = _graded(submitted, submission, problem_set, saved, timeout, rerun)
         except SubmissionError as error:
             return Result(student, [str(error)])
         except Exception as error:  # Whatever one submission does, the rest are graded.
-            return Result(student, [f"The notebook could not be run ({type(error).__name__})."])
+            # The message could quote a hidden test, so it stays out of the feedback.
+            replace_file(saved.with_suffix(".log"), traceback.format_exc())
+            cause = f"The notebook could not be run: {type(error).__name__}, logged in autograded/."
+            return Result(student, [cause])
         if not has_work(submission.notebook, blank):
             notes.append("The notebook is blank: was it saved before it was handed in?")
         return Result(student, notes + execution_notes(graded), submitted, graded)

@@ -33,18 +33,26 @@ class HandMarks:
             self._text = path.read_bytes().decode("utf-8-sig") if path.exists() else ""
         except UnicodeDecodeError:
             raise ValueError(f'{path} is not UTF-8. Save it again as "CSV UTF-8".') from None
-        first_line = self._text.partition("\n")[0]
+        first_line = "".join(self._text.splitlines()[:1])
         self._delimiter = max(",;\t", key=first_line.count)
-        reader = csv.reader(io.StringIO(self._text, newline=""), delimiter=self._delimiter)
-        self._columns = [name.strip().lower() for name in next(reader, COLUMNS)]
+        # If it were not strict, one unclosed quote would swallow all the marks below it.
+        lines = io.StringIO(self._text, newline="")
+        reader = csv.reader(lines, delimiter=self._delimiter, strict=True)
+        try:
+            rows = {reader.line_num: row for row in reader}
+        except csv.Error:
+            raise ValueError(
+                f"{path} has a quotation mark out of place, on or above line {reader.line_num}."
+            ) from None
+        self._columns = [name.strip().lower() for name in rows.pop(1, COLUMNS)]
         if missing := [name for name in COLUMNS if self._columns.count(name) != 1]:
             raise ValueError(f"The first line of {path} needs one column named {missing[0]!r}.")
         names = {as_text(name): name for name in students}
-        for row in reader:
+        for line, row in rows.items():
             try:
                 self._read_row(row, names)
             except ValueError as error:
-                raise ValueError(f"{path}, line {reader.line_num}: {error}") from None
+                raise ValueError(f"{path}, line {line}: {error}") from None
 
     def _read_row(self, row: list[str], names: dict[str, str]) -> None:
         if "".join(row[len(self._columns) :]).strip():

@@ -4,7 +4,9 @@ Feedback is made from the student's own notebook, with its own saved output, so 
 is ever in it. nbgrader's page would show those tests, and a zero for each unmarked answer.
 """
 
+import json
 import re
+from functools import lru_cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
@@ -29,15 +31,25 @@ class _Renderer(IPythonRenderer):
 
 
 def _markdown(text: str, attachments: Any = None) -> Markup:
+    return _render(text, json.dumps(attachments or {}))
+
+
+# The set's own cells recur on every student's page.
+@lru_cache(maxsize=256)
+def _render(text: str, attachments: str) -> Markup:
     renderer = _Renderer(
         escape=True,
         allow_harmful_protocols=False,
         exclude_anchor_links=True,
-        attachments=attachments or {},
+        attachments=json.loads(attachments),
     )
-    return Markup(MarkdownWithMath(renderer).render(text))
+    try:
+        return Markup(MarkdownWithMath(renderer).render(text))
+    except Exception:  # One student's odd Markdown must not stop the pages of the rest.
+        return Markup("<pre>{}</pre>").format(text)
 
 
+@lru_cache(maxsize=256)
 def _python(code: str) -> Markup:
     return Markup(highlight(code, PythonLexer(), HtmlFormatter()))
 

@@ -34,7 +34,8 @@ def student_version(problem_set: ProblemSet) -> NotebookNode:
 
 def solution_version(problem_set: ProblemSet) -> NotebookNode:
     """The set with everything in it, for those who teach."""
-    return _stamped(copy.deepcopy(problem_set.notebook), problem_set)
+    notebook, _ = steps.ComputeChecksums().preprocess(copy.deepcopy(problem_set.notebook), {})
+    return _stamped(notebook, problem_set)
 
 
 def _stamped(notebook: NotebookNode, problem_set: ProblemSet) -> NotebookNode:

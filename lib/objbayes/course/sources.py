@@ -127,6 +127,11 @@ def _labelled(cells: list[NotebookNode], prefix: str) -> list[NotebookNode]:
         if not re.fullmatch(r"[A-Za-z0-9_]+", part):
             raise ValueError(f"{where}: name a part with letters and digits only, as in 2b.")
         _check_regions(cell, region, where)
+        if cell.cell_type == "code" and kind in ("given", "test"):
+            try:
+                ast.parse(cell.source)
+            except SyntaxError as error:
+                raise ValueError(f"{where} is not valid Python: {error.msg}.") from None
         name = f"{prefix}-{part}-{kind}"
         cell.id = next(i for n in range(1, len(cells) + 1) if (i := f"{name}-{n}") not in ids)
         ids.add(cell.id)

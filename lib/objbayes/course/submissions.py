@@ -77,7 +77,9 @@ def read_submission(entries: list[Path], blank: NotebookNode) -> Submission:
     # A blank copy must not stand in for a worked one that is damaged.
     damaged = any(path.suffix == ".ipynb" and path not in copies for path in paths)
     if not copies or (damaged and not worked):
-        raise SubmissionError(" ".join(causes[:3]) or "No file was handed in.")
+        raise SubmissionError(
+            " ".join(causes[:3]) or "No file was handed in; links are not followed."
+        )
     if len({tuple(cell.source for cell in nb.cells) for nb in worked.values()}) > 1:
         names = ", ".join(student_name(path.name) for path in worked)
         raise SubmissionError(f"Several notebooks hold different work: {names}. Keep one.")
@@ -108,7 +110,7 @@ def _plain(cell: NotebookNode) -> NotebookNode:
             "id": str(nbgrader.get("grade_id") or cell.get("id")),
             "checksum": nbgrader.get("checksum"),
             "cell_type": "code" if cell.cell_type == "code" else "markdown",
-            "source": "\n".join(cell.source.split("\r\n")),
+            "source": cell.source.replace("\r\n", "\n").encode(errors="replace").decode(),
             "outputs": [out for out in cell.get("outputs") or [] if isinstance(out, dict)],
             "attachments": dict(cell.get("attachments") or {}),
         }

@@ -33,6 +33,12 @@ def test_coverage_agrees_with_simulation(method):
     assert abs(np.mean(upper >= 5) - ex.coverage(method, 2, 5, 2, 7, 0.8, bound="upper")) < 0.004
 
 
+def test_the_two_bounds_are_complements_with_one_pair_and_extreme_levels():
+    level = np.array([1e-6, 0.02, 0.98])
+    upper = ex.coverage("jeffreys", 1, 1, 1, 3, level, bound="upper")
+    assert_allclose(upper + ex.coverage("jeffreys", 1, 1, 1, 3, 1 - level, bound="lower"), 1)
+
+
 def test_only_the_matching_prior_has_an_error_of_order_one_over_n():
     n = np.array([100, 400])
     for method, factor in (("jeffreys", 2), ("matching", 4)):

@@ -72,7 +72,10 @@ def average(
     ratio, result = flatten(ratio, shape), np.empty(len(settings))
     for index, setting in enumerate(distinct):
         law = Distribution.in_coordinate(
-            lambda z, a, b: -fall(z, a, b), Line(-np.inf, np.inf), args=setting[:2]
+            lambda z, a, b: -fall(z, a, b),
+            Line(-np.inf, np.inf),
+            args=setting[:2],
+            bounds=bulk(*setting[:2]),
         )
         group = which.ravel() == index
         result[group] = law.expect(

@@ -14,22 +14,33 @@ import sympy as sp
 
 def average(density: Any, value: Any, x: Any, ends: Any, discrete: bool) -> Any:
     """The expectation of ``value``, one term at a time."""
-    total = 0
+    weights: dict[Any, Any] = {}
     for term in sp.Add.make_args(sp.expand(value)):
         weight, rest = term.as_independent(x, as_Add=False)
-        if rest == 1:
-            total += weight
-        elif not discrete:
-            total += weight * sp.integrate(rest * density, (x, *ends), conds="none")
+        weights[rest] = weights.get(rest, 0) + weight
+    total = weights.pop(sp.S.One, sp.S.Zero)
+    for rest, weight in weights.items():
+        if discrete:
+            mean = sp.summation(rest * density, (x, *ends))
         else:
-            total += weight * sp.summation(rest * density, (x, *ends))
-    # A sum comes with its condition for convergence; the caller checks the result by numbers.
-    return sp.simplify(sp.S(total).replace(sp.Piecewise, lambda *pieces: pieces[0][0]))
+            mean = sp.integrate(rest * density, (x, *ends), conds="none")
+        # A sum comes with its condition for convergence; the caller checks the result by numbers.
+        mean = mean.replace(sp.Piecewise, lambda *pieces: pieces[0][0])
+        total += sp.factor_terms(weight) * sp.simplify(mean)
+    return min(total, sp.simplify(total), key=sp.count_ops)
 
 
-def antiderivative(value: Any, theta: Any) -> Any:
-    """A function whose derivative is ``value``."""
-    return sp.simplify(sp.integrate(sp.simplify(value), theta, conds="none"))
+def arc_length(information: Any, theta: Any, low: Any, high: Any) -> Any:
+    """A function whose derivative is the root of ``information``, at least up to its sign."""
+    variable, value, inverse = theta, theta, theta
+    if (high - low).is_finite:
+        # A squared sine clears the roots that the information often has at both ends.
+        variable = sp.Dummy(positive=True)
+        value = low + (high - low) * sp.sin(variable) ** 2
+        inverse = sp.asin(sp.sqrt((theta - low) / (high - low)))
+    square = sp.simplify(information.subs(theta, value) * value.diff(variable) ** 2)
+    speed = sp.powdenest(sp.sqrt(square), force=True).replace(sp.Abs, lambda inner: inner)
+    return sp.simplify(sp.integrate(speed, variable, conds="none").subs(variable, inverse))
 
 
 def limit(value: Any, theta: Any, end: Any, side: str) -> Any:
@@ -43,5 +54,5 @@ if __name__ == "__main__":
     watchdog = threading.Timer(seconds + 1, os._exit, [1])
     watchdog.daemon = True
     watchdog.start()
-    tasks: dict[str, Any] = {"average": average, "antiderivative": antiderivative, "limit": limit}
+    tasks: dict[str, Any] = {"average": average, "arc_length": arc_length, "limit": limit}
     sys.stdout.buffer.write(pickle.dumps(tasks[name](*arguments)))

@@ -89,7 +89,9 @@ def _integrate(
             result[:, live] = sign * np.exp(np.minimum(logs - peak[at[live]], 600))
         return result
 
-    brackets, peak, open_ended, noisy = _search(lambda *at: signed_log(*at)[0], count, _SCAN, bounds)
+    brackets, peak, open_ended, noisy = _search(
+        lambda *at: signed_log(*at)[0], count, _SCAN, bounds
+    )
     panels = subdivide(brackets.take(~open_ended[brackets.owner]))
     integral = refine(lambda t, at: np.zeros(()), rows, panels, np.zeros(count), value)
     total = np.where(open_ended | integral.diverges, np.inf, integral.total * np.exp(peak))
@@ -287,7 +289,10 @@ class Lattice(Space):
 
         ends = [end for end in (low, high) if np.isfinite(end[0])]
         self._anchors = np.array(ends or [self.centre])
-        runs = [(owner[narrow[owner]], x[narrow[owner]]), _runs(*(a[whole] for a in (rows, low, high)))]
+        runs = [
+            (owner[narrow[owner]], x[narrow[owner]]),
+            _runs(*(a[whole] for a in (rows, low, high))),
+        ]
         exact = sum(len(run[0]) for run in runs)
         for anchor in self._anchors:
             window = np.maximum(anchor - _HEAD, low), np.minimum(anchor + _HEAD, high)

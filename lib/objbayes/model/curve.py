@@ -116,7 +116,9 @@ class Curve:
         outer, inner = np.diff(heights, axis=0) / np.diff(t, axis=0)
         # Most tails are whole or half powers, and the exact power decides whether they are proper.
         simple = np.rint(2 * outer) / 2
-        self._slopes = np.where(np.abs(outer - simple) < 1e-4 + np.abs(outer - inner).clip(0, 2e-3), simple, outer)
+        self._slopes = np.where(
+            np.abs(outer - simple) < 1e-4 + np.abs(outer - inner).clip(0, 2e-3), simple, outer
+        )
         bend = np.abs(outer - inner)
         self._in_value = np.zeros(2, dtype=bool)
         if isinstance(self._coordinate, Line):

@@ -35,7 +35,8 @@ def _log_speed(part: Survey, x: Array, theta: Array) -> Array:
     For a count, the cdf is the average of those just below and at ``x``.
     """
     share = 2.0**-20 if part.moving else 2.0**-12
-    step = np.maximum(share * part.pace(theta), 2 * np.spacing(np.abs(theta)))
+    step = np.maximum(share * part.pace(theta), 2**10 * np.spacing(np.abs(theta)))
+    step = np.minimum(step, np.where(part.line, np.inf, part.room(theta) / 4))
     points = theta + np.multiply.outer(_OFFSETS, step)
     tails = np.array(sampling.log_tails(part.family, x, points))
     if part.family.discrete:
@@ -52,6 +53,13 @@ def _log_speed(part: Survey, x: Array, theta: Array) -> Array:
     return centre + np.log(np.abs(slope) / step)
 
 
+def _computable(part: Survey) -> Sequence[float]:
+    """The range of the working coordinate over which the cdf can be found."""
+    if part.family.log_tails(np.zeros(()), part.theta[0]) is not None:
+        return part.limits
+    return part.t[part.observation.sound][[0, -1]].tolist()
+
+
 def fiducial(parts: Sequence[Survey], data: Sequence[Array]) -> Distribution:
     """The likelihood times the sum of ``|dx/dtheta|``, where each ``x`` keeps its own cdf.
 
@@ -66,7 +74,9 @@ def fiducial(parts: Sequence[Survey], data: Sequence[Array]) -> Distribution:
     speeds = []
     for part, x in zip(parts, likelihood.data, strict=True):
         sound = part.t[part.observation.sound & (np.abs(part.t) < 14)]
-        grid = coordinate.to_value(np.interp(np.arange(0, len(sound) - 0.9, 0.25), np.arange(len(sound)), sound))
+        grid = coordinate.to_value(
+            np.interp(np.arange(0, len(sound) - 0.9, 0.25), np.arange(len(sound)), sound)
+        )
         _require_monotone(part, np.quantile(x, np.linspace(0, 1, 5), method="nearest"), grid)
         if part.family.discrete:
             checks.require(
@@ -81,9 +91,8 @@ def fiducial(parts: Sequence[Survey], data: Sequence[Array]) -> Distribution:
 
         speeds.append(summed(speed, x, discrete=False))
 
-    # The speeds are costly, and past these limits they cannot be found; there they are powers.
-    sound = np.array([part.t[part.observation.sound][[0, -1]] for part in parts])
-    low, high = sound[:, 0].max(), sound[:, 1].min()
+    ranges = np.array([_computable(part) for part in parts])
+    low, high = ranges[:, 0].max(), ranges[:, 1].min()
     peak = find_mass(likelihood, likelihood.rows, _SCAN, tuple(likelihood.bounds))[1]
 
     def log_weight(t: Array, rows: Array) -> Array:
@@ -91,20 +100,24 @@ def fiducial(parts: Sequence[Survey], data: Sequence[Array]) -> Distribution:
         total = sum(each(theta, rows) for each in speeds)
         return np.log(total) + coordinate.log_jacobian(t)
 
-    def continued(t: Array, rows: Array) -> Array:
+    def where_needed(t: Array, rows: Array) -> Array:
         t, rows = np.broadcast_arrays(t, rows)
         result = np.full(t.shape, -np.inf)
-        live = np.abs(t) < 345
+        live = (t >= low) & (t <= high)
         theta = coordinate.to_value(t[live])
         live[live] = likelihood.at(theta, rows[live]) > peak[rows[live]] - 200
-        live &= (t >= low) & (t <= high) | (np.abs(t) < 25) & bool(likelihood.loc.any())
         result[live] = log_weight(t[live], rows[live])
         return result
 
     try:
-        result = likelihood.distribution(continued, "fiducial")
+        result = likelihood.distribution(where_needed, "fiducial")
     except ImproperError as error:
         raise ImproperError(f"{error} The cause: the likelihood does not fall away.") from None
+    for edge in coordinate.to_value(np.array([low + 1e-3, high - 1e-3])):
+        checks.require(
+            result.pdf(edge) * parts[0].room(edge) < 1e-4,
+            f"The fiducial has mass beyond {edge:.4g}, where the cdf is lost to rounding",
+        )
     if likelihood.n * len(parts) == 1:
         mass = np.exp(result.log_normaliser())
         checks.require(

@@ -31,7 +31,13 @@ def symbolic(families: Sequence[Family]) -> list[SymPyFamily]:
 
 def _inside(low: float, high: float) -> sp.Dummy:
     """A symbol with as much as SymPy's assumptions can say of the interval."""
-    return sp.Dummy(positive=True) if low >= 0 else sp.Dummy(negative=True) if high <= 0 else sp.Dummy(real=True)
+    return (
+        sp.Dummy(positive=True)
+        if low >= 0
+        else sp.Dummy(negative=True)
+        if high <= 0
+        else sp.Dummy(real=True)
+    )
 
 
 def _average(
@@ -74,7 +80,10 @@ def information(
 
 
 def divergence(
-    families: Sequence[SymPyFamily], domain: tuple[float, float], other: sp.Symbol, deadline: Deadline
+    families: Sequence[SymPyFamily],
+    domain: tuple[float, float],
+    other: sp.Symbol,
+    deadline: Deadline,
 ) -> sp.Expr | None:
     """The KL divergence to the member at ``other``, where it is finite."""
     theta, second = _inside(*domain), _inside(*domain)
@@ -83,14 +92,17 @@ def divergence(
 
 
 def distance(
-    families: Sequence[SymPyFamily], domain: tuple[float, float], other: sp.Symbol, deadline: Deadline
+    families: Sequence[SymPyFamily],
+    domain: tuple[float, float],
+    other: sp.Symbol,
+    deadline: Deadline,
 ) -> list[sp.Expr]:
     """Candidates for the Fisher-Rao distance to the member at ``other``."""
     found, own = information(families, domain, deadline), families[0].theta
     if found is None:
         return []
     theta = _inside(*domain)
-    arc = deadline.attempt("antiderivative", sp.sqrt(found.subs(own, theta)), theta)
+    arc = deadline.attempt("arc_length", found.subs(own, theta), theta, *map(sp.nsimplify, domain))
     if arc is None:
         return []
     arcs = [arc.subs(theta, own)]
@@ -99,7 +111,9 @@ def distance(
     return [sp.Abs(each.subs(own, other) - each, evaluate=False) for each in arcs]
 
 
-def agrees(formula: sp.Expr, symbols: Sequence[sp.Symbol], points: Sequence[Array], numbers: Array) -> bool:
+def agrees(
+    formula: sp.Expr, symbols: Sequence[sp.Symbol], points: Sequence[Array], numbers: Array
+) -> bool:
     """Whether ``formula`` gives those of ``numbers`` that are finite, at ``points``."""
     known = np.isfinite(numbers)
     try:

@@ -24,12 +24,12 @@ _AGREEMENT = 3e-7
 _SHARES = 2.0 ** np.array([-4, -8, -14, -23])
 
 
-def in_chunks(function: Callable[..., Array], *arrays: Array) -> Array:
+def in_chunks(function: Callable[..., Array], *arrays: Array, size: int = _ROWS) -> Array:
     """Apply ``function`` to the broadcast and flattened ``arrays``, a few rows at a time."""
     arrays = np.broadcast_arrays(*arrays)
     flat, result = [array.ravel() for array in arrays], np.empty(arrays[0].shape)
     with np.errstate(all="ignore"):
-        for part in chunks(result.size, _ROWS):
+        for part in chunks(result.size, size):
             result.reshape(-1)[part] = function(*(array[part] for array in flat))
     return result
 
@@ -109,6 +109,8 @@ def divergence(survey: Survey, truth: Array, other: Array) -> Array:
     rest = apart & ~close & (result == 0)
     if rest.any():
         result[rest] = divergence_from(survey, truth[rest], at_values(survey, other[rest]))
+        if survey.underflows:
+            result[result == np.inf] = np.nan
     return result
 
 
@@ -153,3 +155,44 @@ def reverse_pull(survey: Survey, truth: Array, estimate: Array) -> Array:
         return own, score, own - survey.family.log_density(x, truth[rows])
 
     return Observation(survey.family, estimate).average(terms, np.multiply) / step
+
+
+def anchors(survey: Survey, theta: Array) -> tuple[Array, Array]:
+    """Two typical observations at each of ``theta`` that say different things about it."""
+    first, middle, third = Observation(survey.family, theta).quartiles
+    if survey.family.discrete:
+        high = survey.family.support(theta)[1]
+        return middle, np.where(
+            third > middle, third, np.where(middle < high, middle + 1, middle - 1)
+        )
+    _, slopes = _with_score(
+        survey,
+        np.concatenate([first, middle, third]),
+        np.tile(theta, 3),
+        np.tile(survey.pace(theta), 3) * _SHARES[0],
+    )
+    below, centre, above = slopes.reshape(3, -1)
+    return middle, np.where(np.abs(below - centre) > np.abs(above - centre), first, third)
+
+
+def exponential_pull(
+    survey: Survey, truth: Array, estimate: Array, first: Array, second: Array, reverse: bool
+) -> Array:
+    """`forward_pull`, or `reverse_pull` over the information, in an exponential family.
+
+    Every score and log ratio is then linear in one statistic, so its values at two observations
+    give its mean, and no quadrature is needed.
+    """
+
+    def scores(theta: Array) -> tuple[Array, Array]:
+        step = survey.pace(theta) * _SHARES[0] / 2
+        logs, slopes = zip(
+            *(_with_score(survey, x, theta, step) for x in (first, second)), strict=True
+        )
+        return logs[1] - logs[0], np.array(slopes) / step
+
+    (natural, own), (other_natural, other) = scores(truth), scores(estimate)
+    if reverse:
+        return (other_natural - natural) / (other[1] - other[0])
+    # The weights of the two observations are those that give the true score a mean of zero.
+    return (own[0] * other[1] - own[1] * other[0]) / (own[1] - own[0])

@@ -11,7 +11,7 @@ from ..core.coordinates import Coordinate, Line, log_cosh
 from ..core.roots import find_minimum, find_root
 from ..core.search import DROP, find_mass, scan_grid, scan_through
 from ..inference.priors import Prior
-from .survey import MASS_TOLERANCE, Survey, snapped
+from .survey import MASS_TOLERANCE, UNDERFLOW, Survey, snapped
 
 _FAR = np.logspace(3, 6, 4)
 _COARSE_SCAN = np.concatenate([-_FAR[::-1], scan_grid(340, 48), _FAR])
@@ -42,7 +42,9 @@ def check_data(parts: Sequence[Survey], data: Any) -> list[Array]:
             for end in (low, high):
                 if (x == end).any():
                     logs = part.family.log_density(np.asarray(end), part.theta[np.abs(part.t) < 3])
-                    message = f"{name} lies at an end of the support, where the density is 0 or infinite"
+                    message = (
+                        f"{name} lies at an end of the support, where the density is 0 or infinite"
+                    )
                     checks.require((x != end) | np.isfinite(logs).all(), message, x)
         arrays.append(x)
     if len({x.shape for x in arrays}) > 1:
@@ -66,8 +68,16 @@ def _feasible(part: Survey, data: Array) -> tuple[Array, Array]:
         cell = np.searchsorted(rising * ends, rising * extreme, "left" if lower else "right")
         (at,) = np.nonzero((cell > 0) & (cell < len(theta)))
 
-        def excess(value: Array, active: Array | slice, side: int = side, rising: int = rising, target: Array = extreme[at]) -> tuple[Array, None]:
-            return rising * (part.family.support(value)[side] - target[active]).clip(-1e300, 1e300), None
+        def excess(
+            value: Array,
+            active: Array | slice,
+            side: int = side,
+            rising: int = rising,
+            target: Array = extreme[at],
+        ) -> tuple[Array, None]:
+            return rising * (part.family.support(value)[side] - target[active]).clip(
+                -1e300, 1e300
+            ), None
 
         root = np.where(cell > 0, coordinate.high, coordinate.low)
         if len(at):
@@ -101,7 +111,9 @@ class Likelihood:
         self.bounds = [self.coordinate.locate(end - self.loc) for end in self.range]
 
         t = snapped(self.coordinate, np.concatenate([self._limits, self._limits + [1, -1]]))
-        self._edges, inner = self.at(self.coordinate.to_value(t)[:, None], self.rows).reshape(2, 2, -1)
+        self._edges, inner = self.at(self.coordinate.to_value(t)[:, None], self.rows).reshape(
+            2, 2, -1
+        )
         slopes = (self._edges - inner) / np.abs(t[:2] - t[2:])[:, None]
         # A likelihood that has levelled off must stay level, whatever rounding says.
         self._noise = np.where(self._cut_short, MASS_TOLERANCE * self.n, 1e-9)[:, None]
@@ -128,7 +140,9 @@ class Likelihood:
     def at(self, theta: Array, rows: Array) -> Array:
         """The log likelihood of the data sets ``rows`` at ``theta``; the two broadcast."""
         theta, rows = np.broadcast_arrays(theta, rows)
-        total = np.reshape(sum(term(theta.ravel(), rows.ravel()) for term in self._terms), theta.shape)
+        total = np.reshape(
+            sum(term(theta.ravel(), rows.ravel()) for term in self._terms), theta.shape
+        )
         return np.where(total < np.inf, total, -np.inf)
 
     def value(self, t: Array, rows: Array) -> Array:
@@ -155,10 +169,19 @@ class Likelihood:
         return result
 
     def _require_possible(self, peak: Array) -> None:
+        hint = f", or else {UNDERFLOW}" * any(part.underflows for part in self.parts)
         checks.require(
             (peak > -np.inf).reshape(self.shape),
-            "The data lie outside the support: their density is zero at every parameter value",
+            f"The data lie outside the support, with zero density at every parameter value{hint}",
         )
+
+    def _require_no_underflow(self, theta: Callable[[], Array]) -> None:
+        """Refuse an answer that an outlier holds back from where its density would underflow."""
+        for part, x in zip(self.parts, self.data, strict=True):
+            if part.underflows:
+                logs = part.family.log_density(x, np.reshape(theta(), (-1, 1)))
+                near = ((logs < -708) & (logs > -746)).any(axis=1).reshape(self.shape)
+                checks.require(~near, f"An observation lies so far out that {UNDERFLOW}")
 
     def maximum(self) -> Array:
         """The maximum likelihood estimates. One may be an end of the domain."""
@@ -168,7 +191,9 @@ class Likelihood:
             lambda t, rows: DROP / 2 * self(t, rows), self.rows, _COARSE_SCAN, (low, high)
         )
         self._require_possible(peak)
-        grid = np.vstack([np.linspace(left, right, 33), np.clip(_COARSE_SCAN[:, None], left, right)])
+        grid = np.vstack(
+            [np.linspace(left, right, 33), np.clip(_COARSE_SCAN[:, None], left, right)]
+        )
         heights, columns = self(grid, owner), np.arange(len(owner))
         best = grid[heights.argmax(axis=0), columns]
         before = np.where(grid < best, grid, left).max(axis=0)
@@ -177,6 +202,7 @@ class Likelihood:
         height = self(t, owner)
         winner = np.lexsort((height, owner))[np.searchsorted(owner, self.rows, "right") - 1]
         estimate, height = self.value(t[winner], self.rows), height[winner]
+        self._require_no_underflow(lambda: estimate)
         at_ends = self(np.stack([low, high]), self.rows) >= height - self._noise
         return np.select(list(at_ends), list(self.range), estimate).reshape(self.shape)
 
@@ -203,7 +229,7 @@ class Likelihood:
             kinks = [np.arcsinh(np.sinh(t) - self.loc).reshape(self.shape) for t in breakpoints]
         if not gentle and len(self.rows) == 1 or not shifted:
             scan = scan_through(scan, np.ravel(kinks).tolist())
-        return Distribution.in_coordinate(
+        result = Distribution.in_coordinate(
             log_density,
             self.coordinate,
             args=[self.rows.reshape(self.shape)],
@@ -213,6 +239,8 @@ class Likelihood:
             loc=self.loc.reshape(self.shape),
             name=name,
         )
+        self._require_no_underflow(result.median)
+        return result
 
     def posterior(self, prior: Prior) -> Distribution:
         """The posterior of each data set."""
@@ -226,7 +254,7 @@ class Likelihood:
         except ImproperError as error:
             raise self._explain(error, prior) from None
         except ValueError:
-            self._require_possible(find_mass(self, self.rows, _FINE_SCAN)[1])
+            self._require_possible(find_mass(self, self.rows, _COARSE_SCAN)[1])
             raise
 
     def _explain(self, error: ImproperError, prior: Prior) -> ValueError:

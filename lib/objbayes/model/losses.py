@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from . import geometry
 from .priors import Metric
 from .survey import Survey
 
+DIVERGENCES = ("kl", "reverse_kl", "kl_squared", "kl_sqrt")
+
 _BRACKET = np.array([1e-4, 0.16, 0.5, 0.84, 1 - 1e-4])[:, None]
 
 
@@ -24,20 +27,21 @@ def inside(coordinate: Coordinate, theta: Array) -> Array:
 
 
 def _root_of_mean(
-    distribution: Distribution, pull: Callable[[Array, Array], Array], coordinate: Coordinate
+    distribution: Distribution, pull: Callable[..., Array], coordinate: Coordinate, *args: Array
 ) -> Array:
-    """The estimate at which the mean of ``pull(truth, estimate)`` rises through zero.
+    """The estimate at which the mean of ``pull(truth, estimate, *args)`` rises through zero.
 
     The pull is about the difference of the two, in units of the spread of the distribution.
     """
     flat = distribution.ravel()
     low, below, start, above, high = coordinate.locate(inside(coordinate, flat.ppf(_BRACKET)))
-    unit = np.abs(pull(coordinate.to_value(below), coordinate.to_value(above)))
+    unit = np.abs(pull(coordinate.to_value(below), coordinate.to_value(above), *args))
     rows, diverges = np.arange(len(start)), np.zeros(len(start), dtype=bool)
 
     def mean_pull(t: Array, active: Array | slice) -> tuple[Array, Array | None]:
         mean = flat[active].expect(
-            lambda truth, a: pull(inside(coordinate, truth), a), args=[coordinate.to_value(t)]
+            lambda truth, *rest: pull(inside(coordinate, truth), *rest),
+            args=[coordinate.to_value(t), *(arg[active] for arg in args)],
         )
         diverges[rows[active]] |= ~np.isfinite(mean)
         first = (1 / (above - below))[active] if (t == start[active]).all() else None
@@ -76,6 +80,14 @@ def divergence_estimate(
     slope = geometry.reverse_pull if reverse else geometry.forward_pull
     sound = np.array([part.theta[part.observation.sound][[0, -1]] for part in parts])
 
+    if len(parts) == 1 and parts[0].exponential and not parts[0].underflows:
+        quick = partial(geometry.exponential_pull, parts[0], reverse=reverse)
+        pair = geometry.anchors(parts[0], distribution.ravel().median())
+        if np.isfinite(pair).all():
+            return _root_of_mean(
+                distribution, partial(geometry.in_chunks, quick, size=2**13), coordinate, *pair
+            )
+
     def pull(truth: Array, estimate: Array) -> Array:
         truth = np.clip(truth, sound[:, 0].max(), sound[:, 1].min())
         return geometry.in_chunks(lambda *at: sum(slope(p, *at) for p in parts), truth, estimate)
@@ -100,10 +112,17 @@ def table(
         metric()  # A model without Fisher information has no such loss.
         return distribution.median()
 
+    def forward(distribution: Distribution) -> Array:
+        return divergence_estimate(parts, divergence, distribution, reverse=False)
+
+    nested = forward if any(part.moving for part in parts) else None
     fisher, squared = fisher_losses(distance, lambda d: mean_arc_length_estimate(metric(), d))
     return named(
-        Loss("kl", divergence, lambda d: divergence_estimate(parts, divergence, d, False)),
+        Loss("kl", divergence, forward),
         Loss("reverse_kl", reverse, lambda d: divergence_estimate(parts, reverse, d, True)),
         replace(fisher, rule=median),
         squared,
+        Loss("fisher_sqrt", lambda truth, estimate: np.sqrt(distance(truth, estimate))),
+        Loss("kl_squared", lambda truth, estimate: divergence(truth, estimate) ** 2, nested),
+        Loss("kl_sqrt", lambda truth, estimate: np.sqrt(divergence(truth, estimate)), nested),
     )

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from ..core import Distribution, checks
 from ..core.arrays import Array, Seed, Size, common_shape
 from ..core.coordinates import Coordinate, coordinate_for
-from ..correlation.model import batch_shape
+from ..core.checks import batch_shape
 from ..inference import losses as rules
 from ..inference.losses import Loss, LossLike
 from ..inference.pc import PCPrior
@@ -25,7 +25,7 @@ from .family import Family, Reparametrised
 from .fiducial import fiducial
 from .likelihood import Likelihood, check_data
 from .scipy_family import SciPyFamily, is_distribution, log_density_of
-from .survey import Survey
+from .survey import UNDERFLOW, Survey
 
 if TYPE_CHECKING:
     import sympy as sp
@@ -195,7 +195,9 @@ class Model:
             "It gives the old parameter from the new, and not the other way round",
         )
         steps = np.sign(np.diff(np.broadcast_to(old, 121)))
-        checks.require(steps.any() and steps.min() * steps.max() >= 0, "old_from_new must be monotone")
+        checks.require(
+            steps.any() and steps.min() * steps.max() >= 0, "old_from_new must be monotone"
+        )
         return self._of(families, domain, self.name if name is None else name)
 
     @property
@@ -254,7 +256,8 @@ class Model:
         truth, other = self._values(truth, "truth"), self._values(other, "other")
         common_shape(truth, other)
         result = self._divergence(truth, other)
-        message = "The divergence could not be found: its digits are lost to rounding at this truth"
+        lost = UNDERFLOW if any(p.underflows for p in self._parts) else "it is lost to rounding"
+        message = f"The divergence could not be found: {lost}"
         checks.require(~np.isnan(result), message, truth)
         return result[()]
 
@@ -309,7 +312,9 @@ class Model:
         """`kl` from the model's own symbol to the symbol ``other``, where finite; or ``None``."""
         return self._formula("divergence", other, timeout)
 
-    def fisher_distance_formula(self, other: "sp.Symbol", *, timeout: float = 10) -> "sp.Expr | None":
+    def fisher_distance_formula(
+        self, other: "sp.Symbol", *, timeout: float = 10
+    ) -> "sp.Expr | None":
         """`fisher_distance` from the model's own symbol to the symbol ``other``, or ``None``."""
         return self._formula("distance", other, timeout)
 
@@ -394,7 +399,9 @@ class Model:
             bases = [log_density_of(limit, self._parts[0].family.discrete)]
             ruler = pc.Ruler(self._parts, bases, base)
         else:
-            raise ValueError("limit must be a SciPy distribution, for a base at an end of the domain.")
+            raise ValueError(
+                "limit must be a SciPy distribution, for a base at an end of the domain."
+            )
         if rate is None:
             edge = checks.scalar(self._values(threshold, "threshold"), "threshold")  # type: ignore[arg-type]
             checks.require(edge != base, "threshold must differ from base")
@@ -407,7 +414,7 @@ class Model:
         values: ArrayLike | None = None,
         *,
         n: int = 100,
-        replicates: int = 200,
+        replicates: int | None = None,
         rng: Seed = None,
         progress: bool = True,
     ) -> reference.ReferencePrior:
@@ -418,8 +425,11 @@ class Model:
         values : array_like, optional
             Where to simulate it: three or more values. By default there are nine, across the
             part of the middle of the domain where ``n`` observations are a large sample.
-        n, replicates : int
-            The size of each data set, and their number for each value.
+        n : int
+            The size of each data set.
+        replicates : int, optional
+            The number of data sets for each value. By default it is as many, from 100 to 4,000,
+            as bring the Monte Carlo error below 2%.
         rng : int or Generator, optional
             The seed.
         progress : bool
@@ -433,7 +443,8 @@ class Model:
         array([2.  , 1.  , 0.25])
         """
         n = checks.count(n, "n", most=MAX_SIMULATED_N)
-        replicates = checks.count(replicates, "replicates", least=2)
+        if replicates is not None:
+            replicates = checks.count(replicates, "replicates", least=2, most=MAX_DRAWS)
         try:
             jeffreys = self.jeffreys_prior()
         except ValueError:
@@ -443,7 +454,9 @@ class Model:
         values = np.unique(self._values(values, "values"))
         checks.count(len(values), "The number of different values", least=3, most=10_000)
         checks.count(len(values) * n, "The number of values times n", most=MAX_DRAWS)
-        return reference.reference_prior(self._parts, values, jeffreys, n, replicates, rng, progress)
+        return reference.reference_prior(
+            self._parts, values, jeffreys, n, replicates, rng, progress
+        )
 
     @_quiet
     def simulate_reference_prior(
@@ -468,7 +481,13 @@ class Model:
 
     @_quiet
     def expected_information(
-        self, prior: Prior, n: int = 1, *, replicates: int = 2000, rng: Seed = None, progress: bool = True
+        self,
+        prior: Prior,
+        n: int = 1,
+        *,
+        replicates: int = 2000,
+        rng: Seed = None,
+        progress: bool = True,
     ) -> Simulated:
         """The expected KL divergence of the posterior from a proper prior, after ``n`` observations.
 
@@ -497,7 +516,7 @@ class Model:
         theta, n = self._values(theta), checks.count(n, "n")
         shape = batch_shape(size, theta, each=n)
         generator = np.random.default_rng(rng)
-        data = [sampling.draw(p.family, theta[..., None], (*shape, n), generator) for p in self._parts]
+        data = [sampling.draw(p, theta[..., None], (*shape, n), generator) for p in self._parts]
         return data[0] if len(data) == 1 else np.stack(data)
 
     def _likelihood(self, data: ArrayLike) -> Likelihood:
@@ -566,18 +585,23 @@ class Model:
         """The estimate with the least expected loss, for each distribution in the batch.
 
         ``loss`` is ``"squared"``, ``"absolute"``, ``"kl"``, ``"reverse_kl"``, ``"fisher"``,
-        ``"fisher_squared"``, or an elementwise function of ``(truth, estimate)``. The MAP estimate
-        is ``distribution.mode()``.
+        ``"fisher_squared"``, ``"fisher_sqrt"``, ``"kl_squared"``, ``"kl_sqrt"``, or an elementwise
+        function of ``(truth, estimate)``. The last four are minimised numerically, which takes
+        seconds for the two powers of KL. The MAP estimate is ``distribution.mode()``.
         """
-        return rules.bayes_estimate(self._of_parameter(distribution), rules.resolve(loss, self.losses))
+        return rules.bayes_estimate(
+            self._of_parameter(distribution), rules.resolve(loss, self.losses)
+        )
 
     @_quiet
-    def expected_loss(self, distribution: Distribution, loss: LossLike, estimate: ArrayLike) -> Array:
+    def expected_loss(
+        self, distribution: Distribution, loss: LossLike, estimate: ArrayLike
+    ) -> Array:
         """The expected loss of ``estimate``, which broadcasts with the batch."""
         distribution, loss = self._of_parameter(distribution), rules.resolve(loss, self.losses)
         estimate = self._values(estimate, "estimate")
         expected = rules.expected_loss(distribution, loss, estimate)
-        if self.support_moves and loss.name in ("kl", "reverse_kl"):
+        if self.support_moves and loss.name in losses.DIVERGENCES:
             worst = np.maximum(*(loss.function(end, estimate) for end in distribution.support()))
             return np.where(worst == np.inf, np.inf, expected)[()]
         return expected
@@ -600,16 +624,26 @@ class Model:
         each shaped like ``theta``. With one seed, all priors see the same data sets.
         """
         n, theta = checks.count(n, "n", most=MAX_SIMULATED_N), self._values(theta)
-        chosen = None if isinstance(prior, str) and prior == "fiducial" else check_prior(prior, self._coordinate)
+        chosen = (
+            None
+            if isinstance(prior, str) and prior == "fiducial"
+            else check_prior(prior, self._coordinate)
+        )
 
         def draw(truth: float, size: int, generator: np.random.Generator) -> tuple[Array, ...]:
             at = np.asarray(truth)
-            return tuple(sampling.draw(p.family, at, (size, n), generator) for p in self._parts)
+            return tuple(sampling.draw(p, at, (size, n), generator) for p in self._parts)
 
         def distribution(*data: Array) -> Distribution:
             each = data[0] if len(data) == 1 else data
             return self.fiducial(each) if chosen is None else self.posterior(each, chosen)
 
         return simulate_coverage(
-            draw, distribution, theta, level=level, replicates=replicates, rng=rng, progress=progress
+            draw,
+            distribution,
+            theta,
+            level=level,
+            replicates=replicates,
+            rng=rng,
+            progress=progress,
         ).coverage

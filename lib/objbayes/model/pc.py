@@ -39,8 +39,11 @@ def _extrapolated(part: Survey, end: float) -> LogDensity:
         raise ValueError(f"The family does not settle to a distribution at {end:g}. {_ADVICE}")
 
     def log_density(x: Array) -> Array:
-        value, error = estimate(x, gaps[settled][-1] * 4)
-        return np.where(error < 1e-6, value, np.nan)
+        # Far out in the tails the members must be nearer, and can be, as rounding matters less.
+        values, errors = np.stack([estimate(x, gaps[settled][0] / 16**k) for k in range(5)], axis=1)
+        errors = np.nan_to_num(errors, nan=np.inf)
+        first = (errors < np.maximum(1e-9, 2 * errors.min(axis=0))).argmax(axis=0)
+        return np.where(errors.min(axis=0) < 1e-5, values[first, np.arange(len(x))], np.nan)
 
     return log_density
 
@@ -143,7 +146,9 @@ class _Side:
         beyond, rate = np.maximum(u - inside, 0), abs(self._far)
         spread = -np.expm1(-rate * beyond) / rate if rate else beyond
         rest = self.log_rate(_KNOTS[-1:]) + max(self._far, 0) * beyond + np.log(spread)
-        return np.where(beyond > 0, np.logaddexp(result, rest), result) + self._near * np.minimum(u - inside, 0)
+        return np.where(beyond > 0, np.logaddexp(result, rest), result) + self._near * np.minimum(
+            u - inside, 0
+        )
 
     def distance(self, u: Array) -> Array:
         """The distance ``sqrt(2 KL)``."""
@@ -220,7 +225,9 @@ class Ruler:
             return np.log(tail) + rate * far - np.log(share.mean(axis=0)), None
 
         unbounded = np.log([-np.log(tail) / far])
-        return float(np.exp(find_root(excess, unbounded - 40, unbounded + 1e-3, start=unbounded))[0])
+        return float(
+            np.exp(find_root(excess, unbounded - 40, unbounded + 1e-3, start=unbounded))[0]
+        )
 
     def prior(self, rate: float) -> PCPrior:
         """The PC prior with this ``rate``."""

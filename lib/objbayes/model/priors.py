@@ -98,10 +98,10 @@ def require_reliable(prior: Prior, posterior: Distribution) -> None:
     """Refuse a posterior that rests on where its prior could only be guessed."""
     if isinstance(prior, InterpolatedPrior):
         ends = prior.coordinate.low, prior.coordinate.high
-        for edge, end, tail in zip(prior.reliable, ends, (posterior.cdf, posterior.sf), strict=True):
+        for edge, end, level in zip(prior.reliable, ends, (1e-3, 1 - 1e-3), strict=True):
             if edge != end:
                 checks.require(
-                    tail(edge) < 1e-3,
+                    (posterior.ppf(level) > edge) == (level < 0.5),
                     f"The posterior has mass beyond {edge:.4g}, where the Fisher information could "
                     f"not be found: {NO_INFORMATION}",
                 )

@@ -14,13 +14,17 @@ from ..core.arrays import Array, Seed
 from ..core.coordinates import Coordinate, Line, log_cosh
 from ..inference.priors import Prior
 from ..inference.reference import ReferenceEstimate, estimate_reference_prior
-from ..inference.simulation import replicate
+from ..inference.simulation import BLOCK_VALUES, replicate
 from ..inference.tally import Simulated
 from . import sampling
 from .likelihood import Likelihood
 from .survey import Survey
 
 _MAX_OUTCOMES = 2000
+
+# Left to itself, the algorithm runs until it reaches this error, within these many replicates.
+_TARGET_ERROR = 0.02
+_LEAST, _MOST = 100, 4000
 
 
 def flat_prior(coordinate: Coordinate) -> Prior:
@@ -29,18 +33,26 @@ def flat_prior(coordinate: Coordinate) -> Prior:
     return Prior(coordinate.log_jacobian, coordinate, name="Flat", proper=bounded, gentle=True)
 
 
-def _log_posterior_at(parts: Sequence[Survey], data: Sequence[Array], truth: Array, start: Prior) -> Array:
+def _log_posterior_at(
+    parts: Sequence[Survey], data: Sequence[Array], truth: Array, start: Prior
+) -> Array:
     return Likelihood(parts, data).posterior(start).logpdf(truth)
 
 
 def simulate(
-    parts: Sequence[Survey], values: Array, start: Prior, n: int, replicates: int, rng: Seed, progress: bool
+    parts: Sequence[Survey],
+    values: Array,
+    start: Prior,
+    n: int,
+    replicates: int,
+    rng: Seed,
+    progress: bool,
 ) -> ReferenceEstimate:
     """Algorithm 1 as it stands, with fresh data sets for each of ``values``."""
 
     def log_posterior(truth: Array, generator: np.random.Generator) -> Array:
         shape = (len(truth), n)
-        data = [sampling.draw(part.family, truth[:, None], shape, generator) for part in parts]
+        data = [sampling.draw(part, truth[:, None], shape, generator) for part in parts]
         return _log_posterior_at(parts, data, truth, start)
 
     return estimate_reference_prior(
@@ -49,7 +61,13 @@ def simulate(
 
 
 def simulate_ratios(
-    parts: Sequence[Survey], values: Array, start: Prior, n: int, replicates: int, rng: Seed, progress: bool
+    parts: Sequence[Survey],
+    values: Array,
+    start: Prior,
+    n: int,
+    replicates: int | None,
+    rng: Seed,
+    progress: bool,
 ) -> ReferenceEstimate:
     """Algorithm 1 relative to the middle one of ``values``, with common random numbers.
 
@@ -61,17 +79,22 @@ def simulate_ratios(
     def log_ratios(block: slice, generator: np.random.Generator) -> Array:
         levels = generator.random((len(parts), block.stop - block.start, 1, n))
         data = [
-            sampling.quantile(part.family, level, values[:, None])
+            sampling.transform(part, level, values[:, None])
             for part, level in zip(parts, levels, strict=True)
         ]
         logs = _log_posterior_at(parts, data, values, start)
         return logs - logs[:, len(values) // 2, None]
 
-    each = n * len(parts) * len(values)
-    for logs in replicate(log_ratios, replicates, values_each=each, rng=rng, progress=progress):
-        moments += [logs.sum(axis=0) / replicates, (logs**2).sum(axis=0) / replicates]
-    mean, square = moments
-    return ReferenceEstimate(values, mean, np.sqrt(np.maximum(square - mean**2, 0) / (replicates - 1)))
+    each, done = max(n * len(parts) * len(values), BLOCK_VALUES // _LEAST), 0
+    for logs in replicate(
+        log_ratios, replicates or _MOST, values_each=each, rng=rng, progress=progress
+    ):
+        moments, done = moments + [logs.sum(axis=0), (logs**2).sum(axis=0)], done + len(logs)
+        mean, square = moments / done
+        error = np.sqrt(np.maximum(square - mean**2, 0) / max(done - 1, 1))
+        if replicates is None and done >= _LEAST and error.max() < _TARGET_ERROR:
+            break
+    return ReferenceEstimate(values, mean, error)
 
 
 def default_values(parts: Sequence[Survey], jeffreys: Prior | None, n: int) -> Array:
@@ -81,7 +104,7 @@ def default_values(parts: Sequence[Survey], jeffreys: Prior | None, n: int) -> A
     t = np.linspace(-1, 1, 41) * (2.3 if bounded else 4.6)
     usable = np.ones(len(t), dtype=bool)
     for part in parts:
-        usable &= np.interp(t, part.t, part.observation.sound) == 1
+        usable &= np.interp(t, part.t, part.observation.sound & part.resolved) == 1
     if jeffreys is not None and not isinstance(coordinate, Line):
         # The posterior's standard deviation, as a share of the distance to the end of the domain.
         spread = (1 + bounded) * np.exp(-jeffreys.log_density(t)) / np.sqrt(n)
@@ -103,7 +126,9 @@ class ReferencePrior(Prior):
         The simulated density at each value, relative to the middle one, with its standard error.
     """
 
-    def __init__(self, estimate: ReferenceEstimate, coordinate: Coordinate, jeffreys: Prior | None) -> None:
+    def __init__(
+        self, estimate: ReferenceEstimate, coordinate: Coordinate, jeffreys: Prior | None
+    ) -> None:
         self.estimate, self._t = estimate, coordinate.locate(estimate.values)
         self._guide = coordinate.log_jacobian if jeffreys is None else jeffreys.log_density
         excess = estimate.log_density + coordinate.log_jacobian(self._t) - self._guide(self._t)
@@ -140,14 +165,24 @@ class ReferencePrior(Prior):
 
 
 def reference_prior(
-    parts: Sequence[Survey], values: Array, jeffreys: Prior | None, n: int, replicates: int, rng: Seed, progress: bool
+    parts: Sequence[Survey],
+    values: Array,
+    jeffreys: Prior | None,
+    n: int,
+    replicates: int | None,
+    rng: Seed,
+    progress: bool,
 ) -> ReferencePrior:
     """Run Algorithm 1 from a flat prior or, if that gives improper posteriors, a proper one."""
     coordinate = parts[0].coordinate
     try:
-        estimate = simulate_ratios(parts, values, flat_prior(coordinate), n, replicates, rng, progress)
+        estimate = simulate_ratios(
+            parts, values, flat_prior(coordinate), n, replicates, rng, progress
+        )
     except ImproperError:
-        start = Prior(lambda t: -log_cosh(t / 2), coordinate, name="Start", proper=True, gentle=True)
+        start = Prior(
+            lambda t: -log_cosh(t / 2), coordinate, name="Start", proper=True, gentle=True
+        )
         estimate = simulate_ratios(parts, values, start, n, replicates, rng, progress)
     return ReferencePrior(estimate, coordinate, jeffreys)
 
@@ -195,9 +230,11 @@ def expected_information(
 
     def gains(block: slice, generator: np.random.Generator) -> Array:
         truth = np.clip(prior.rvs(block.stop - block.start, rng=generator), *inside)[:, None]
-        data = [sampling.draw(part.family, truth, (len(truth), n), generator) for part in parts]
+        data = [sampling.draw(part, truth, (len(truth), n), generator) for part in parts]
         return _gain(parts, data, prior)[0]
 
     each = max(n * len(parts), 64)
-    found = np.concatenate(list(replicate(gains, replicates, values_each=each, rng=rng, progress=progress)))
+    found = np.concatenate(
+        list(replicate(gains, replicates, values_each=each, rng=rng, progress=progress))
+    )
     return Simulated(found.mean(), found.std(ddof=1) / np.sqrt(replicates))

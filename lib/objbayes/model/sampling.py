@@ -3,11 +3,12 @@
 import numpy as np
 from scipy.special import logsumexp
 
-from ..core import Distribution
+from ..core import Distribution, checks
 from ..core.arrays import Array, chunks
 from ..core.search import scan_grid
 from .averages import Continuum, Lattice, spaces
 from .family import Family
+from .survey import Survey
 
 _SCAN = scan_grid(1e15, 80)
 
@@ -27,14 +28,15 @@ def _distribution(space: Continuum) -> Distribution:
     )
 
 
-def _listed(space: Lattice, row: int, missing: float) -> tuple[Array, Array]:
-    """Consecutive values, with their log probabilities, that leave out less than ``missing``."""
+def _listed(space: Lattice, row: int, level: float) -> tuple[Array, Array]:
+    """Consecutive values, with their log probabilities, that hold all quantiles up to ``level``."""
     radius = 32
     while 2 * radius <= MAX_LISTED:
         first = max(space.centre[row] - radius, space.low[row])
         x = np.arange(first, min(space.centre[row] + radius, space.high[row]) + 1)
         logs = space.family.log_density(x, space.theta[row])
-        if logsumexp(logs) > -max(missing, 1e-9):
+        ended = np.max([logs[0], logs[-1]]) < -45 and logsumexp(logs) > -1e-5
+        if ended or logsumexp(logs) > (np.log(level) if first == space.low[row] else 0) - 1e-9:
             return x, logs
         radius *= 4
     raise ValueError(
@@ -62,17 +64,44 @@ def quantile(family: Family, level: Array, theta: Array) -> Array:
                 result[every] = _distribution(space)[rows].ppf(levels[every])
             elif isinstance(space, Lattice):
                 for row, some in enumerate(members):
-                    missing = min(levels[some].min(), 1 - levels[some].max())
-                    x, logs = _listed(space, row, missing if np.isfinite(space.low[row]) and space.centre[row] - space.low[row] < 32 else 0)
+                    x, logs = _listed(space, row, levels[some].max())
                     found = np.searchsorted(np.exp(logs).cumsum(), levels[some])
                     result[some] = x[np.minimum(found, len(x) - 1)]
     return result.reshape(level.shape)
 
 
-def draw(family: Family, theta: Array, shape: tuple[int, ...], generator: np.random.Generator) -> Array:
+def _usable(part: Survey, x: Array, theta: Array) -> Array:
+    """Draws, with the rare one that has rounded to an end of the support moved just inside it."""
+    if not (part.family.discrete or part.moving):
+        low, high = part.ends[:, np.argmin(np.abs(part.t))]
+        inside = np.clip(
+            x, np.nextafter(max(low, -1e300), high), np.nextafter(min(high, 1e300), low)
+        )
+        inside[inside == np.nextafter(0, 1)] = np.finfo(float).tiny
+        moved, x = inside != x, inside
+        if moved.sum() > max(5, 0.01 * moved.size):
+            raise ValueError(
+                f"At the parameter value {np.broadcast_to(theta, x.shape)[moved][0]:.6g}, draws come "
+                "nearer to an end of the support than floating point can tell, so it cannot be "
+                "simulated."
+            )
+    checks.require(np.isfinite(x), "The family cannot be simulated at this parameter value", theta)
+    return x
+
+
+def transform(part: Survey, level: Array, theta: Array) -> Array:
+    """The observations that the uniform numbers ``level`` give at ``theta``."""
+    return _usable(part, quantile(part.family, level, theta), theta)
+
+
+def draw(
+    part: Survey, theta: Array, shape: tuple[int, ...], generator: np.random.Generator
+) -> Array:
     """Observations of the given ``shape``, with which ``theta`` broadcasts."""
-    known = family.draw(np.broadcast_to(theta, shape), generator)
-    return quantile(family, generator.random(shape), theta) if known is None else known
+    known = part.family.draw(np.broadcast_to(theta, shape), generator)
+    if known is None:
+        return transform(part, generator.random(shape), theta)
+    return _usable(part, known, theta)
 
 
 def log_tails(family: Family, x: Array, theta: Array) -> tuple[Array, Array]:

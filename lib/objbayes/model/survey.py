@@ -1,5 +1,7 @@
 """What a look along the whole domain shows of a family: whether it is one, and how it moves."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..core.arrays import Array
@@ -13,6 +15,11 @@ _CENTRAL = 3
 
 #: A density is taken to be wrong, or lost to rounding, if its mass is this far from one.
 MASS_TOLERANCE = 1e-5
+
+UNDERFLOW = (
+    "the density underflows to zero, as some of SciPy's do far out in their tails. "
+    "Write the density in SymPy, where it is kept in logs"
+)
 
 
 def snapped(coordinate: Coordinate, t: Array) -> Array:
@@ -38,15 +45,20 @@ class Survey:
         The two ends of the support at each probe.
     moving : bool
         Whether the support depends on the parameter.
+    underflows : bool
+        Whether the log density seems to be the log of the density, as it is for some of SciPy's
+        distributions. It is then ``-inf`` where it should be below about -745.
+    resolved : ndarray
+        Whether floating point can hold the observations at each probe.
     limits : (float, float)
         The working coordinates between which the density has not been lost to rounding.
     """
 
     def __init__(self, family: Family, coordinate: Coordinate) -> None:
         self.family, self.coordinate = family, coordinate
-        self._line = isinstance(coordinate, Line)
+        self.line = isinstance(coordinate, Line)
         self._look(probes(coordinate))
-        if self._line and not self.observation.sound[np.abs(self.t) < 1.5].all():
+        if self.line and not self.observation.sound[np.abs(self.t) < 1.5].all():
             # The parameter may be in units so small that every ordinary number is far out.
             self._look(np.sort(np.concatenate([self.t, _TINY, -_TINY])))
         self._refuse_if_wrong()
@@ -58,6 +70,10 @@ class Survey:
             self.t[above[0] - 1] if len(above) else coordinate.limits[1],
         )
         self._measure_pace()
+        typical = self.observation.quartiles[:, :, None]
+        logs = family.log_density(typical, self.theta[self.observation.sound])
+        vanishes = (logs == -np.inf).any() and not self.moving
+        self.underflows = bool(vanishes and not (np.isfinite(logs) & (logs < -750)).any())
 
     def _look(self, t: Array) -> None:
         self.t, self.theta = t, self.coordinate.to_value(t)
@@ -65,7 +81,7 @@ class Survey:
         self.observation = seen = Observation(self.family, self.theta)
 
         # Mass can also go astray because floats cannot resolve x, through no fault of the density.
-        resolved = np.ones(len(t), dtype=bool)
+        self.resolved = resolved = np.ones(len(t), dtype=bool)
         for at, space in seen.groups:
             if isinstance(space, Continuum):
                 first, middle, third = seen.quartiles[:, at]
@@ -96,15 +112,31 @@ class Survey:
         if not seen.sound.any():
             raise ValueError(f"The density {verb} to 1 at none of the parameter values tried.")
 
+    @cached_property
+    def exponential(self) -> bool:
+        """Whether the log density is ``a(theta) T(x)``, plus terms in only one of the two."""
+        central = self.observation.sound & self.resolved & (np.abs(self.t) < _CENTRAL + 0.1)
+        x = np.unique(self.observation.quartiles[:, central])
+        if self.family.discrete:
+            x = np.unique(
+                np.clip(np.add.outer(x, [-3, -1, 0, 1, 3]), *self.ends[:, central.argmax()])
+            )
+        logs = self.family.log_density(x[:, None], self.theta[central])
+        if self.moving or central.sum() < 4 or not np.isfinite(logs).all():
+            return False
+        crossed = logs - logs[:1] - logs[:, :1] + logs[0, 0]
+        first, second, *_ = np.linalg.svd(crossed, compute_uv=False)
+        return bool(second < 1e-13 * np.abs(logs).max() < 1e-9 * first)
+
     def room(self, theta: Array) -> Array:
         """The distance to the nearer end of the domain, or one on the whole line."""
         gap = np.minimum(theta - self.coordinate.low, self.coordinate.high - theta)
-        return np.ones(np.shape(theta)) if self._line else gap
+        return np.ones(np.shape(theta)) if self.line else gap
 
     def _measure_pace(self) -> None:
         sound = self.observation.sound
         theta, typical = self.theta[sound], self.observation.quartiles[:, None, sound]
-        powers = np.arange(-200, 200, 1.5) if self._line else np.arange(-48.0, 0)
+        powers = np.arange(-200, 200, 1.5) if self.line else np.arange(-48.0, 0)
         steps = 2.0 ** powers[:, None] * self.room(theta)
         here = self.family.log_density(typical, theta)
         change = np.stack(

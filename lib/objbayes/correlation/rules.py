@@ -44,27 +44,36 @@ def fisher_squared(z: Distribution) -> Array:
 
 
 def _excess(a: Array, t: Array) -> Array:
-    """``tanh(a) - tanh(t)``, over ``1 - tanh(a)**2``: it has the sign of the KL loss's slope."""
-    return np.sinh(a - t) * np.cosh(a) / np.cosh(t)
+    """``tanh(t) - tanh(a)``, in units of ``1 - tanh(a)**2``."""
+    return np.sinh(t - a) * np.cosh(a) / np.cosh(t)
 
 
 def kl_squared(z: Distribution) -> Array:
-    """The estimate under the square of the KL loss."""
+    """The estimate under the square of the KL loss, which solves E[(a - rho) KL(rho, a)] = 0.
 
-    def slope(z: Distribution, a: Array) -> Array:
-        return z.expect(lambda t, a: _excess(a, t) * kl_in_z(t, a), args=[a])
+    About the mean m, KL(rho, a) is KL(rho, m) + KL(m, a) plus a term linear in rho - m. So three
+    moments turn the equation into one that increases with ``a``, and needs no more integrals.
+    """
+    flat = z.ravel()
+    m = mean(flat)
+    spread = flat.expect(lambda t, m: _excess(m, t) ** 2, args=[m])
+    loss = flat.expect(kl_in_z, args=[m])
+    skew = flat.expect(lambda t, m: _excess(m, t) * kl_in_z(t, m), args=[m])
 
-    def cost(z: Distribution, a: Array) -> Array:
-        return z.expect(lambda t, a: kl_in_z(t, a) ** 2, args=[a])
+    def mismatch(a: Array, at: Array | slice) -> tuple[Array, None]:
+        tilt = np.cosh(a + m[at]) * np.sinh(a - m[at]) / np.cosh(m[at]) ** 2
+        slope = _excess(m[at], a) * (loss[at] + kl_in_z(m[at], a)) + spread[at] * tilt - skew[at]
+        return np.arcsinh(slope / loss[at]), None
 
-    return _descend(z, slope, cost, _LEVELS[::3])
+    reach = np.abs(m) + 20
+    return find_root(mismatch, -reach, reach, start=m, tolerance=1e-12).reshape(z.shape)
 
 
 def kl_sqrt(z: Distribution) -> Array:
     """The estimate under the square root of the KL loss."""
 
     def pull(t: Array, a: Array) -> Array:
-        return _excess(a, t) / np.sqrt(kl_in_z(t, a) + 1e-300)
+        return -_excess(a, t) / np.sqrt(kl_in_z(t, a) + 1e-300)
 
     def slope(z: Distribution, a: Array) -> Array:
         return z.expect(pull, args=[a], breakpoints=[a])
@@ -72,7 +81,7 @@ def kl_sqrt(z: Distribution) -> Array:
     def cost(z: Distribution, a: Array) -> Array:
         return z.expect(lambda t, a: np.sqrt(kl_in_z(t, a)), args=[a], breakpoints=[a])
 
-    return _descend(z, slope, cost, _LEVELS)
+    return _descend(z, slope, cost)
 
 
 def _arc(a: Array, offset: Array) -> Array:
@@ -91,20 +100,20 @@ def fisher_sqrt(z: Distribution) -> Array:
     def cost(z: Distribution, a: Array) -> Array:
         return expect_across_cusp(z, lambda a, h: np.sqrt(_arc(a, h)), a)
 
-    return _descend(z, slope, cost, _LEVELS)
+    return _descend(z, slope, cost)
 
 
-def _descend(z: Distribution, slope: Objective, cost: Objective, levels: Array) -> Array:
+def _descend(z: Distribution, slope: Objective, cost: Objective) -> Array:
     flat = z.ravel()
     result = np.empty(flat.shape)
     for part in chunks(len(result)):
-        result[part] = _best_dip(flat[part], slope, cost, levels)
+        result[part] = _best_dip(flat[part], slope, cost)
     return result.reshape(z.shape)
 
 
-def _best_dip(z: Distribution, slope: Objective, cost: Objective, levels: Array) -> Array:
-    """Find each place, between the quantiles ``levels``, where the slope turns upward."""
-    inner = z.ppf(levels)
+def _best_dip(z: Distribution, slope: Objective, cost: Objective) -> Array:
+    """Find each place, between a few quantiles, where the slope turns upward."""
+    inner = z.ppf(_LEVELS)
     slopes = slope(z, inner)
     # Heavy tails can draw the estimate out of the bulk, but only towards zero or past it.
     reach, ones = np.abs(inner).max(axis=0) + 5, np.ones(z.shape)

@@ -1,4 +1,4 @@
-"""Six real data sets, with their credit and licence."""
+"""Six real data sets and the thesis's tables, with their credit and licence."""
 
 import tomllib
 from pathlib import Path
@@ -45,6 +45,8 @@ class Dataset(dict[str, Array]):
 
 def load(name: str) -> Dataset:
     """Load ``law_schools``, ``cd4``, ``sleep``, ``gravity``, ``michelson`` or ``air_conditioning``.
+
+    ``thesis_tables`` holds the published results that the simulation chapters compare with.
 
     Examples
     --------

@@ -27,6 +27,8 @@ sphinx:
   config:
     language: en
     html_show_copyright: false
+    html_context:
+      default_mode: auto
     html_title: Objective Bayes, Executed
     html_theme_options:
       use_download_button: true
@@ -40,6 +42,9 @@ sphinx:
     numfig_format:
       figure: Figure %s
       table: Table %s
+    exercise_style: solution_follow_exercise
+    togglebutton_hint: Show
+    togglebutton_hint_hide: Hide
     myst_heading_anchors: 3
     nb_merge_streams: true
     nb_render_markdown_format: myst
@@ -54,7 +59,8 @@ sphinx:
     add_module_names: false
     autodoc_default_options:
       members: true
+      exclude-members: design
     napoleon_google_docstring: false
-    napoleon_use_ivar: true
+    napoleon_custom_sections: [[Attributes, params_style]]
     napoleon_use_rtype: false
     toc_object_entries_show_parents: hide

@@ -61,5 +61,11 @@ def run_in_lab(page, address, *names):
     for name in names:
         page.locator(".jp-DirListing-item", has_text=name).dblclick()
     page.wait_for_selector(".jp-Notebook-ExecutionIndicator[data-status=idle]")
+    # JupyterLab evaluates the numbers in a cell's prose only once it has drawn that cell.
+    page.wait_for_selector(".jp-Cell")
+    page.wait_for_function(
+        """[...document.querySelectorAll(".jp-MarkdownCell")]
+            .every((cell) => cell.querySelector(".myst :is(p, h1, h2, aside, details)"))"""
+    )
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu [data-command='runmenu:run-all']").click()

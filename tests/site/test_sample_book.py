@@ -134,7 +134,7 @@ def test_download_reads_as_plain_markdown(download):
     ]:
         assert expected in prose
     folded = [c.source for c in download.cells if c.metadata.get("jp-MarkdownHeadingCollapsed")]
-    assert folded == ["#### Solution to Exercise 1.1 (A sum)"]
+    assert folded == ["#### Solution"]
 
 
 def test_download_runs_with_live_sliders(download):
@@ -155,7 +155,7 @@ def test_double_click_in_jupyterlab_gives_a_live_slider(browser, new_sample):
     ):
         run_in_lab(page, address, "part", "features.md")
         readouts = page.locator(".ob-readouts").first
-        expect(page.locator(".jp-Notebook")).to_contain_text("That is 100.5", timeout=120_000)
+        page.get_by_text("That is 100.5").wait_for()
         expect(readouts).to_have_text("Area: 0.333", timeout=60_000)
         curve = page.locator(".ob-marks path").first
         before = curve.get_attribute("d")
@@ -192,6 +192,7 @@ def test_each_fault_of_a_page_is_reported_and_fails_the_build(new_sample):
         ("{eq}`eq-other`", "{eq}`eq-typo`"),
         ("{eval}`len(x)`", "{eval}`len(y)` {eval}`x[0]`"),
         ("% alt: A power of x.", ""),
+        ("sp.series(", "secret = 7; sp.series("),
         ("**Figure.** Two panels.", ""),
         ("print(x.sum())", "assert 1 + 1 == 3, 'a wrong identity'"),
     ]:
@@ -203,6 +204,7 @@ def test_each_fault_of_a_page_is_reported_and_fails_the_build(new_sample):
     for expected in [
         "eq-typo",
         f"features.md:{line}: WARNING: {{eval}}`len(y)` failed: NameError",
+        "is -0.333 here, but 7.000 after Run All",
         "shows as np.float64(0.0)",
         "no '% alt: ...' line",
         "no **Figure.** caption",

@@ -50,6 +50,7 @@ def panel(
     use_style()
     width = WIDTH / _POINTS_PER_INCH
     ax = matplotlib.figure.Figure((width, width * height), layout="constrained").add_subplot()
+    ax.locator_params(nbins=6, steps=[1, 2, 5, 10])
     ax.set(xlabel=xlabel, ylabel=ylabel, **settings)
     return ax
 

@@ -22,10 +22,10 @@ def _check_problem_sets(app: Sphinx) -> None:
 
 def setup(app: Sphinx) -> dict[str, Any]:
     """Connect the parts of the extension."""
-    from objbayes.site import assets, captions, citations, downloads, execution
+    from objbayes.site import assets, captions, citations, downloads, execution, punctuation
 
     app.setup_extension("sphinx_multitoc_numbering")
-    for part in (execution, captions, citations, assets, downloads):
+    for part in (execution, captions, citations, punctuation, assets, downloads):
         part.setup(app)
     app.connect("builder-inited", _check_problem_sets)
     return {"parallel_read_safe": False, "parallel_write_safe": False}

@@ -25,28 +25,19 @@ from nbformat import NotebookNode
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
-from sphinx.util.console import strip_escape_sequences
 
 from objbayes.explorers._explorer import STATIC_VARIABLE
+from objbayes.site.prose import Prose
 
 logger = logging.getLogger(__name__)
 
-# The last two alternatives match code that only quotes the role, and must be passed over.
-_EVAL = re.compile(
-    r"\{eval\}`(?P<expression>[^`]+)`"
-    r"|^(?P<fence>`{3,})\w*\n(?s:.*?)^(?P=fence)$"
-    r"|(?<!`)(?P<ticks>`+)(?!`)(?:[^\n]|\n(?!\n))+?(?<!`)(?P=ticks)(?!`)",
-    re.MULTILINE,
-)
-# Sent to the kernel: a value's text, and what JupyterLab would show. JSON keeps both exact.
-_AS_JSON = (
-    "__import__('IPython').display.JSON("
-    "(lambda v: [str(v), str(v) if isinstance(v, str) else repr(v)])(({})))"
-)
+_COLOR = re.compile(r"\x1b\[[\d;]*m")
 _CELL_TIMEOUT = 300
 _MAX_KERNELS = 8
 # The kernels share the cores, so none should start threads of its own.
 _KERNEL_VARIABLES = {STATIC_VARIABLE: "1", "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+# A progress bar would show only on a slow machine, and fail the build there as stderr.
+_KERNEL_VARIABLES["TQDM_DISABLE"] = "1"
 
 
 @dataclass
@@ -100,47 +91,20 @@ def run(path: Path) -> Page:
 
 
 def _run_cells(client: NotebookClient) -> Iterator[tuple[int, str]]:
+    prose = Prose(client)
     for index, cell in enumerate(client.nb.cells):
         line = client.nb.metadata.source_map[index]
         if cell.cell_type == "markdown":
-            yield from _evaluate(client, cell, line)
+            yield from prose.fill(cell, line)
             continue
         try:
             client.execute_cell(cell, index)
         except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
-            yield line, f"the cell failed: {strip_escape_sequences(str(error))}"
-            return
-
-
-def _evaluate(client: NotebookClient, cell: NotebookNode, line: int) -> list[tuple[int, str]]:
-    errors = []
-
-    def value(match: re.Match[str]) -> str:
-        if match["expression"] is None:
-            return match[0]
-        assert client.kc is not None
-        wrapped = _AS_JSON.format(match["expression"])
-        request = client.kc.execute("", silent=True, user_expressions={"value": wrapped})
-        reply = client.wait_for_reply(request)
-        assert reply is not None
-        result = reply["content"]["user_expressions"]["value"]
-        at = line + 1 + cell.source.count("\n", 0, match.start())
-        if result["status"] != "ok":
-            errors.append((at, f"{match[0]} failed: {result['ename']}: {result['evalue']}"))
-            return "?"
-        text, in_notebook = result["data"]["application/json"]
-        if text != in_notebook:
-            errors.append((at, f"{match[0]} shows as {in_notebook} in Jupyter: use an f-string"))
-        return _as_markdown(text)
-
-    cell.source = _EVAL.sub(value, cell.source)
-    return errors
-
-
-def _as_markdown(text: str) -> str:
-    """Return a value with real minus signs, and with nothing that Markdown would act on."""
-    text = re.sub(r"(?<![\w.])-(?=\.?\d)", "−", " ".join(text.splitlines()))
-    return re.sub(r"[\\`*_\[<|$]", r"\\\g<0>", text)
+            yield line, f"the cell failed: {_COLOR.sub('', str(error))}"
+            # A failed check leaves the later cells able to run, and their checks worth seeing.
+            if getattr(error, "ename", None) != "AssertionError":
+                return
+    yield from prose.recheck()
 
 
 class _Runner:

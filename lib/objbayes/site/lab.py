@@ -10,6 +10,7 @@ def open_lab(folder: Path, options: Sequence[str] = ()) -> None:
 
     if not (folder / "chapters").is_dir():
         raise ValueError(f"{folder.resolve()} has no chapters: write them with 'objbayes copy DIR'")
+    # Among them is windowing "none": prose that is not yet drawn would miss its {eval} values.
     settings = Path(__file__).with_name("lab_settings")
     LabApp.launch_instance(
         [

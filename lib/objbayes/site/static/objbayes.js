@@ -17,7 +17,7 @@ addEventListener("load", async () => {
   // Inline maths cannot wrap, so a formula that is wider than its paragraph gets such a box too.
   watch("article p:has(span.math)", (paragraph) => {
     for (const formula of paragraph.querySelectorAll("span.math")) {
-      if (formula.firstElementChild?.offsetWidth > paragraph.clientWidth + 1) {
+      if (formula.firstElementChild?.offsetWidth > 0.95 * paragraph.clientWidth) {
         formula.classList.add("wide");
         formula.tabIndex = 0;
       }

@@ -13,6 +13,7 @@ import nbformat
 import pytest
 
 from objbayes.cli import main
+from objbayes.course import execution, grading
 
 pytestmark = pytest.mark.xdist_group("graded-class")
 
@@ -22,7 +23,8 @@ SCRIPT = "<script>alert(1)</script>"
 # Right, but in other forms, with a warning on stderr, and with the name `check` reused.
 UNUSUAL = {
     "1a-answer": "import sys\nfrom fractions import Fraction\n"
-    "def share(h, n):\n    print('careful', file=sys.stderr)\n    return [Fraction(h) / Fraction(n)]",
+    "def share(h, n):\n    print('careful', file=sys.stderr)\n"
+    "    return [Fraction(h) / Fraction(n)]",
     "1b-answer": "check = 'done'\nfrom helper import minus\ntails = minus(tosses, heads)",
     "1c-written": f"Perhaps. {SCRIPT} ![lost](attachment:lost.png)",
 }
@@ -242,3 +244,24 @@ def test_results_go_nowhere_that_holds_other_work(again, tmp_path):
     assert "other files" in again.grade("--out", str(tmp_path / "notes")).errors
     assert "cannot go inside" in again.grade("--out", str(again.submissions / "out")).errors
     assert (tmp_path / "notes" / "marks.csv").read_text() == "mine"
+
+
+def test_a_test_that_is_never_reached_earns_nothing(sample, worked, save, tmp_path, monkeypatch):
+    monkeypatch.setattr(execution, "MAX_STOPPAGES", 1)
+    save(worked({"1a-answer": "import os\nos._exit(1)"}), tmp_path / "class" / "Ada.ipynb")
+    [result] = grading.grade(sample, tmp_path / "class", tmp_path / "out")
+    assert [mark.score for mark in result.marks] == [0, 0, None]
+    assert "Not run, after too many stoppages, at 1a, 1b." in result.notes
+
+
+def test_a_fault_in_one_run_stops_no_other(again, worked, save, monkeypatch):
+    def broken(*arguments, **options):
+        raise OSError("SECRET")
+
+    monkeypatch.setattr(grading, "execute", broken)
+    save(worked(), again.submissions / "late.ipynb")
+    marks = again.grade().marks
+    assert (marks["late"]["status"], marks[ACCENTED]["status"]) == ("not graded", "ok")
+    assert "OSError" in marks["late"]["notes"]
+    assert "SECRET" not in marks["late"]["notes"]
+    assert "SECRET" in (again.out / "autograded" / "late.log").read_text()

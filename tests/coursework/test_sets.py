@@ -1,4 +1,4 @@
-"""The real sets: model solutions get all automatic marks, blanks none, mistakes what they should."""
+"""The real sets: solutions get all automatic marks, blanks none, and mistakes what they should."""
 
 import ast
 import re

@@ -39,16 +39,16 @@ class HandMarks:
         lines = io.StringIO(self._text, newline="")
         reader = csv.reader(lines, delimiter=self._delimiter, strict=True)
         try:
-            rows = {reader.line_num: row for row in reader}
+            rows = [(reader.line_num, row) for row in reader]
         except csv.Error:
             raise ValueError(
                 f"{path} has a quotation mark out of place, on or above line {reader.line_num}."
             ) from None
-        self._columns = [name.strip().lower() for name in rows.pop(1, COLUMNS)]
+        self._columns = [name.strip().lower() for name in (rows[0][1] if rows else COLUMNS)]
         if missing := [name for name in COLUMNS if self._columns.count(name) != 1]:
             raise ValueError(f"The first line of {path} needs one column named {missing[0]!r}.")
         names = {as_text(name): name for name in students}
-        for line, row in rows.items():
+        for line, row in rows[1:]:
             try:
                 self._read_row(row, names)
             except ValueError as error:
@@ -86,7 +86,8 @@ class HandMarks:
     def entry(self, student: str, question: str, version: str) -> Entry:
         """The mark and comment for this version of an answer, or else for an earlier one."""
         entries = self.entries.get((student, question), [])
-        ranked = sorted(entries[::-1], key=lambda e: (e.version != version, e.version != ""))
+        # This version's row comes first, then a row that was typed in, then the latest.
+        ranked = sorted(entries, key=lambda e: (e.version == version, e.version == ""))[::-1]
         marked = next((e for e in ranked if e.mark is not None), Entry(None, "", version))
         comment = next((e.comment for e in ranked if e.comment), "")
         return Entry(marked.mark, comment, marked.version or version)

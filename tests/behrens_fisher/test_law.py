@@ -20,7 +20,7 @@ def test_high_precision_values(case):
     d = bf.distribution(case["df1"], case["df2"], case["angle_radians"])
     assert type(d) is Distribution
     assert_allclose(d.cdf(case["x"]), case["cdf"], rtol=1e-9)
-    assert_allclose(d.ppf(0.975), case["quantile_0.975"], rtol=1e-10)
+    assert_allclose(d.ppf(0.975), case["quantile_0.975"], rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("angle", [0.3, -2.0, 7.5, 1e-9])

@@ -161,10 +161,11 @@ def measure():
     )
     for solve in (bf.fiducial, ex.confidence_distribution):
         d = solve(x[:2000], y[:2000])
+        null = d.ppf(0.1)
         yield timed(
             f"p_value of {solve.__name__}",
             "batch of 2,000",
-            lambda d=d: bf.p_value(d, d.median()),
+            lambda d=d, null=null: bf.p_value(d, null),
             items=2000,
         )
     for ratio in (2.0, np.geomspace(0.1, 10, 41)):

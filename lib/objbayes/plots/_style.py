@@ -42,7 +42,7 @@ _FIXED = {
     "PC, λ = 1.249": (COLORS["red"], "-"),
     "PC, λ = 5.36": (COLORS["pink"], "-."),
     "Reference": (COLORS["violet"], ":"),
-    "Matching": (COLORS["violet"], "-."),
+    "Matching": (COLORS["orange"], "-."),
     "Fiducial": (COLORS["green"], "--"),
     "Fiducial, known means": (COLORS["green"], ":"),
     "Confidence distribution": (COLORS["green"], "-."),

@@ -109,3 +109,17 @@ def test_a_truncated_prior_truncates_the_posterior_even_against_the_data(n):
 def test_a_pole_in_the_prior_makes_the_posterior_improper():
     with pytest.raises(ImproperError, match="improper"):
         cor.posterior_from_stats(10, 20, 3, cor.custom_prior(lambda rho: -np.log(abs(rho))))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_spike_and_slab_prior_needs_no_breakpoint(seed):
+    rng = np.random.default_rng(seed)
+    spike = stats.norm(rng.uniform(-0.8, 0.8), 10 ** rng.uniform(-3.6, -1.5))
+    mixed = cor.custom_prior(lambda rho: np.logaddexp(spike.logpdf(rho), np.log(0.5)))
+    parts = [
+        cor.posterior_from_stats(3, 6, 1, p)
+        for p in (cor.custom_prior(spike.logpdf), cor.flat_prior())
+    ]
+    weights = [np.exp(part.log_normaliser()) for part in parts]
+    expected = np.average([part.mean() for part in parts], weights=weights)
+    assert cor.posterior_from_stats(3, 6, 1, mixed).mean() == pytest.approx(expected, abs=1e-9)

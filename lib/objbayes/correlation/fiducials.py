@@ -12,8 +12,8 @@ from . import pairs as data
 from .parameter import COARSE_SCAN, Z, check_correlation
 
 # The hypergeometric factor is analytic in q = sqrt((1 - r rho) / 2), so a short polynomial in
-# 2q - 1 matches it to rounding, at a fraction of the cost of calling hyp2f1 at every node.
-_FIT_POINTS = chebyshev.chebpts1(18)
+# 2q - 1 matches it to 1e-11, at a fraction of the cost of calling hyp2f1 at every node.
+_FIT_POINTS = chebyshev.chebpts1(16)
 _TO_POWERS = np.linalg.inv(np.vander(_FIT_POINTS))
 _SERIES_FROM = 25
 
@@ -95,13 +95,12 @@ def _hypergeometric_polynomials(a: float, df: Array) -> Array:
     """For 2F1(a, 1 - a; df + 1/2): one column for each of ``df``, from the highest power down."""
     w = 1 - ((_FIT_POINTS[:, None] + 1) / 2) ** 2
     # SciPy's routine overflows for large df, where the power series converges fast.
-    term, values = 1.0, np.ones((len(w), len(df)))
-    for k in range(40):
-        term = term * w * ((k + a) * (k + 1 - a) / (k + 1) / (k + df + 0.5))
-        values += term
+    k = np.arange(40)[:, None]
+    series = np.cumprod((k + a) * (k + 1 - a) / (k + 1) / (k + df + 0.5), axis=0)
+    excess = w ** (k.T + 1) @ series
     small = df < _SERIES_FROM
-    values[:, small] = hyp2f1(a, 1 - a, df[small] + 0.5, w)
-    return _TO_POWERS @ (values - 1)
+    excess[:, small] = hyp2f1(a, 1 - a, df[small] + 0.5, w) - 1
+    return _TO_POWERS @ excess
 
 
 def fiducial_of(df: ArrayLike, observed: Array, known_mean: bool) -> Distribution:
@@ -142,8 +141,8 @@ def _law(a: float, df: ArrayLike, observed: Array, name: str) -> Distribution:
             factor += coefficient
             factor *= argument
         factor += others[-1] + 1
-        tilt = np.sqrt(level) ** (2 - 2 * a)
-        return (0.5 - distinct[which]) * np.log(offset) + np.log(factor * tilt)
+        factor *= np.sqrt(level if a < 1 else 1 / level)
+        return (0.5 - distinct[which]) * np.log(offset) + np.log(factor)
 
     return Distribution.in_coordinate(
         log_density,

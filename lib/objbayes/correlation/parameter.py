@@ -13,7 +13,7 @@ Z = Centred(-1.0, 1.0)
 # exp(2z) overflows just beyond 350. The likelihood bends on a scale of one in z, whatever n is,
 # so few points separate its modes; a user's prior may have finer features.
 COARSE_SCAN = scan_grid(350, 64)
-FINE_SCAN = scan_grid(350, 1024)
+FINE_SCAN = scan_grid(350, 256)
 
 
 def check_correlation(value: ArrayLike, name: str = "rho", *, closed: bool = False) -> Array:

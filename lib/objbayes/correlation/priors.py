@@ -107,7 +107,7 @@ def custom_prior(
     proper : bool, optional
         Whether its integral is finite. By default this is decided numerically.
     breakpoints : sequence of float
-        Known kinks, jumps and spikes. A spike narrower than about 0.005 can be missed without one.
+        Known kinks, jumps and spikes. Only a feature narrower than 0.002 needs to be named.
 
     Examples
     --------

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from ..core import Distribution, ImproperError, checks
 from ..core.arrays import Array, Seed, Size
 from ..core.coordinates import Coordinate
+from ..core.features import narrow_features
 from ..core.quadrature import log_integral
 from ..core.search import DEFAULT_SCAN, scan_through
 
@@ -160,12 +161,13 @@ def prior_from_log_density(
     """The prior with a user's ``log_density`` of the parameter itself."""
     if proper not in (None, True, False):
         raise ValueError(f"proper must be True, False or None, not {proper!r}.")
+    in_coordinate = coordinate.pull_back(checks.elementwise(log_density, "log_density"))
     return Prior(
-        coordinate.pull_back(checks.elementwise(log_density, "log_density")),
+        in_coordinate,
         coordinate,
         name=name,
         proper=None if proper is None else bool(proper),
-        breakpoints=coordinate.breakpoints(breakpoints),
+        breakpoints=sorted({*coordinate.breakpoints(breakpoints), *narrow_features(in_coordinate)}),
     )
 
 

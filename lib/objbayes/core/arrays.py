@@ -22,6 +22,15 @@ def chunks(count: int, size: int = CHUNK) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
+def everywhere(mask: Array) -> bool:
+    """``mask.all()``, which costs several times as much on the tiny arrays of a single call."""
+    return np.count_nonzero(mask) == mask.size
+
+
+def _shape(value: Any) -> tuple[int, ...]:
+    return () if isinstance(value, (int, float)) else np.shape(value)
+
+
 def flatten(value: Any, shape: tuple[int, ...]) -> Array:
     """A private flat copy of ``value`` broadcast to ``shape``."""
     flat = np.empty(shape, dtype=np.asarray(value).dtype)
@@ -31,7 +40,7 @@ def flatten(value: Any, shape: tuple[int, ...]) -> Array:
 
 def by_row(value: Any, shape: tuple[int, ...]) -> Callable[[Array], Any]:
     """Look ``value`` up by flat row. A scalar stays a scalar, which is cheaper to compute with."""
-    if np.ndim(value) == 0:
+    if not _shape(value):
         scalar = np.asarray(value)[()]
         return lambda rows: scalar
     return flatten(value, shape).__getitem__
@@ -47,7 +56,7 @@ def bind(
 
 def common_shape(*values: Any) -> tuple[int, ...]:
     """The shape that ``values`` broadcast to."""
-    shapes = {np.shape(value) for value in values} - {()}
+    shapes = set(map(_shape, values)) - {()}
     if len(shapes) <= 1:
         return shapes.pop() if shapes else ()
     try:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Size, common_shape
+from .arrays import Array, Size, common_shape, everywhere
 
 MAX_DRAWS = 5e8
 
@@ -16,8 +16,7 @@ class ImproperError(ValueError):
 
 def require(holds: Any, message: str, value: Any = None) -> None:
     """Raise ``message`` unless ``holds`` everywhere, naming the first offender in an array."""
-    holds = np.asarray(holds)
-    if holds.all():
+    if holds is np.True_ or everywhere(holds := np.asarray(holds)):
         return
     index = np.unravel_index(np.argmin(holds), holds.shape)
     details = []
@@ -30,6 +29,8 @@ def require(holds: Any, message: str, value: Any = None) -> None:
 
 def numbers(value: Any, name: str) -> Array:
     """``value`` as floats. Infinities pass; missing values do not."""
+    if isinstance(value, float) and value == value:
+        return np.array(value)
     try:
         array = np.asarray(value)
         if array.dtype.kind in "cmM":
@@ -90,7 +91,7 @@ def level(value: Any, name: str = "level") -> Array:
     """``value`` as floats strictly between 0 and 1."""
     array = numbers(value, name)
     message = f"{name} must lie strictly between 0 and 1, as in 0.95 for 95%"
-    require((array > 0) & (array < 1), message, array)
+    require((array[()] > 0) & (array[()] < 1), message, array)
     return array
 
 

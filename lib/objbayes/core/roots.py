@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, everywhere
 
 _MAX_STEPS = 200
 _EPS = np.finfo(float).eps
@@ -33,7 +33,7 @@ def find_root(
     roots = np.empty(len(x))
     active: Array | slice = slice(None)
     done = np.zeros(len(x), dtype=bool)
-    last_x = last_value = np.full(len(x), np.nan)
+    last_x = last_value = x * np.nan
     last_step = older_step = 2 * (high - low)
     with np.errstate(all="ignore"):
         for _ in range(_MAX_STEPS):
@@ -46,11 +46,13 @@ def find_root(
             proposal, step = x - step, np.abs(step)
             close = np.abs(value) <= tolerance
             sound = (proposal >= low) & (proposal <= high) & (step <= older_step / 2)
-            if not sound.all():
+            if not everywhere(sound):
                 proposal = np.where(sound, proposal, np.where(close, x, (low + high) / 2))
                 step = np.abs(proposal - x)
             last_x, last_value, last_step, older_step = x, value, step, last_step
             x = np.where(done, x, proposal)
+            if everywhere(close):
+                break
             done = done | close | (step <= _EPS * np.abs(x))
             finished = np.count_nonzero(done)
             if finished == len(x):

@@ -6,16 +6,28 @@ below the observed share.
 """
 
 import numpy as np
-from scipy.special import log_expit
+from scipy.special import log_expit, logit
 
 from ..core import rule
-from ..core.arrays import Array
+from ..core.arrays import Array, everywhere
+from ..core.roots import find_root
+from ..inference.tails import HALLEY_TOLERANCE, halley
 from .family import RateDifference
 
 #: How far the log density falls along a panel, unless the panel's other end comes first.
 _DEPTH = 33.0
 _NODES = rule.NODES[:, :, None]
 _TINY = 1e-300
+
+# At a quantile whose tail is at least `_CENTRAL`, the share's mass lies within `_MOST_ROOM`
+# standard errors of the observed share, and five panels in the log of that distance resolve it.
+_CENTRAL = 1e-3
+_MOST_ROOM = 1e5
+_FEW_ROWS = 8
+_EDGES = np.array([0, 0.08, 0.16, 0.3, 0.55, 1])
+_GRADED = rule.nodes_on(_EDGES[:-1], _EDGES[1:]).ravel()
+_GRADED_WEIGHTS = np.outer(rule.WEIGHTS, np.diff(_EDGES)).ravel()
+_WAY = np.array([[-3.0], [3.0]])
 
 
 class Conditional(RateDifference):
@@ -37,6 +49,33 @@ class Conditional(RateDifference):
     def log_density(self, x: Array, rows: Array) -> Array:
         odds, slope, _ = self.log_odds(x, rows)
         return np.log(slope) + log_expit(odds) + log_expit(-odds)
+
+    def _solve(self, tail: Array, rows: Array, upper: Array) -> Array:
+        """A few central quantiles: placing panels is most of the cost, so place them only once."""
+        if len(rows) > _FEW_ROWS or not self.shares_sizes or not everywhere(tail >= _CENTRAL):
+            return super()._solve(tail, rows, upper)
+        n, m, share_x, share_y, sd = self.setting(rows)
+        # The axes are the row, the side of the observed share, and the node.
+        room = (sd * np.array([share_y, share_x])).T[:, :, None]
+        span = np.log1p(np.minimum(room, _MOST_ROOM) / 3)
+        stretch = span * _GRADED
+        offset = np.expm1(stretch) * _WAY
+        untilted = (m - 1) * np.log1p(offset / room[:, :1]) + stretch
+        untilted += (n - 1) * np.log1p(offset / -room[:, 1:])
+        weights = span * _GRADED_WEIGHTS
+        powers = np.array([weights, weights * offset, weights * offset * offset])
+        target = logit(tail) * np.where(upper, -1, 1)
+
+        def mismatch(x: Array, at: Array | slice) -> tuple[Array, Array]:
+            sums = np.vecdot(powers[:, at], np.exp(untilted[at] - x[:, None, None] * offset[at]))
+            mass, mean, square = sums[0].T, *(sums[1:] / sums[0]).transpose(0, 2, 1)
+            variance, slope = square - mean * mean, mean[1] - mean[0]
+            gap = np.log(mass[0] / mass[1]) - target[at]
+            return halley(gap, slope, (variance[0] - variance[1]) / slope)
+
+        start = self.guess(tail, rows, upper)
+        x = find_root(mismatch, start - 20, start + 20, start=start, tolerance=HALLEY_TOLERANCE)
+        return np.arcsinh(x)
 
 
 def _mode(a: Array, b: Array, tilt: Array) -> tuple[Array, Array]:

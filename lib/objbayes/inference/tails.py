@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from ..core import Distribution
-from ..core.arrays import Array, by_row, chunks, flatten
+from ..core.arrays import Array, by_row, chunks, common_shape, everywhere, flatten
 from ..core.coordinates import Line, log_cosh
 from ..core.density import Density
 from ..core.quadrature import Domain
@@ -20,7 +20,7 @@ from .interpolation import FEWEST_POINTS, interpolate
 _LINE = Line(-np.inf, np.inf)
 
 # Halley's method cubes the error, so the step taken from this close is good to 1e-10 or better.
-_TOLERANCE = 2e-4
+HALLEY_TOLERANCE = 2e-4
 _REMEMBERED_LEVELS = 4
 _SCAN = scan_grid(20, 32) / 20
 _LOG_TINY = -400.0
@@ -45,7 +45,7 @@ class TailDensity(Density, ABC):
         domain = Domain.of((), _SCAN * self.reach, bounds, [0.0] * self.kink_at_zero)
         super().__init__(self._log_f, math.prod(shape), domain, name)
         self.shape, self.form = shape, flatten(form, shape)
-        self.shares_sizes = all(np.ndim(size) == 0 for size in sizes)
+        self.shares_sizes = not common_shape(*sizes)
         self._sizes = [by_row(size, shape) for size in sizes]
         self._solved: dict[tuple[float, bool], Array] = {}
 
@@ -107,7 +107,10 @@ class TailDensity(Density, ABC):
         return self._quantile(tail, rows, upper)
 
     def _quantile(self, tail: Array, rows: Array, upper: Array) -> Array:
-        t, unsolved = np.where(upper, np.inf, self.lowest), tail > 0
+        unsolved = tail > 0
+        if max(self.size, len(rows)) < FEWEST_POINTS and everywhere(unsolved):
+            return self._solve(tail, rows, upper)
+        t = np.where(upper, np.inf, self.lowest)
         if self.shares_sizes and self.size >= FEWEST_POINTS:
             levels = np.where(upper, tail, -tail)
             distinct = np.unique(levels[unsolved])
@@ -155,11 +158,11 @@ class TailDensity(Density, ABC):
         def mismatch(t: Array, active: Array | slice) -> tuple[Array, Array]:
             odds, slope, bend = self.log_odds(np.sinh(t), rows[active])
             stretch = np.cosh(t)
-            return _halley(odds - target[active], slope * stretch, bend * stretch + np.tanh(t))
+            return halley(odds - target[active], slope * stretch, bend * stretch + np.tanh(t))
 
         high = np.full(len(rows), self.reach)
         start = np.fmin(np.fmax(np.arcsinh(guess), -high), high)
-        return find_root(mismatch, -high, high, start=start, tolerance=_TOLERANCE)
+        return find_root(mismatch, -high, high, start=start, tolerance=HALLEY_TOLERANCE)
 
 
 class KinkedTailDensity(TailDensity):
@@ -193,7 +196,7 @@ class KinkedTailDensity(TailDensity):
                 gap = np.where(near, np.nan_to_num(care * np.log(risen / wanted)), gap)
                 bend = np.where(near, bend - slope / risen, bend)
                 slope = np.where(near, care * slope / risen, slope)
-            return _halley(gap, slope, bend)
+            return halley(gap, slope, bend)
 
         guess = np.fmax(
             sign * self.guess(tail, rows, upper),
@@ -201,14 +204,16 @@ class KinkedTailDensity(TailDensity):
         )
         low, high = np.full(len(rows), _LOG_TINY), np.full(len(rows), self.reach)
         start = np.clip(np.log(guess), low, high)
-        log_size = find_root(mismatch, low, high, start=start, tolerance=_TOLERANCE)
+        log_size = find_root(mismatch, low, high, start=start, tolerance=HALLEY_TOLERANCE)
         return np.where(at_zero, 0, np.arcsinh(sign * np.exp(log_size)))
 
 
-def _halley(gap: Array, slope: Array, bend: Array) -> tuple[Array, Array]:
+def halley(gap: Array, slope: Array, bend: Array) -> tuple[Array, Array]:
     """A value and a slope for `find_root` that make its Newton step into Halley's."""
     factor = 1 - gap / slope * bend / 2
     sound = factor > 0.5
+    if everywhere(sound):
+        return gap, slope * factor
     # Where only Newton's step is known, it has to start from closer in.
     return np.where(sound, gap, 1e3 * gap), slope * np.where(sound, factor, 1e3)
 

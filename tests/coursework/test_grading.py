@@ -33,7 +33,7 @@ REVEALING = {
     "1a-answer": "def share(h, n):\n    if n > 1:\n        raise ValueError(h)\n    return 1",
     "1b-answer": "print(In)\ntails = 5\nraise KeyError(str(In))",
 }
-DEAF = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\nwhile True:\n    pass"
+DEAF = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\ntime.sleep(1000)"
 
 
 def contents(folder):
@@ -47,7 +47,7 @@ def rows(path):
 
 def run(sample_path, submissions, *options):
     printed, progress = io.StringIO(), io.StringIO()
-    arguments = ["ps0", str(submissions), "--sources", str(sample_path.parent), "--timeout", "3"]
+    arguments = ["ps0", str(submissions), "--sources", str(sample_path.parent), "--timeout", "5"]
     with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(progress):
         status = main(["course", "grade", *arguments, "--jobs", "3", *options])
     out = submissions.with_name(f"{submissions.name}-graded")

@@ -12,8 +12,6 @@ from typing import Any, Literal, NoReturn
 
 import numpy as np
 
-from ..core.arrays import Array
-
 __all__ = ["CheckError", "differs", "expression", "number", "simulated", "that"]
 
 #: A right simulation strays this many standard errors about once in two million runs.
@@ -34,7 +32,7 @@ def _fail(finding: str, hint: str) -> NoReturn:
     raise CheckError(f"{finding} {hint}".strip())
 
 
-def _floats(value: Any, shape: tuple[int, ...], hint: str) -> Array:
+def _floats(value: Any, shape: tuple[int, ...], hint: str) -> np.ndarray:
     """``value`` as floats of the given shape, whatever container or number type holds them."""
     if value is None:
         _fail("The value is None: does your function end in `return`?", hint)

@@ -68,7 +68,7 @@ class Conditional(RateDifference):
 
         def mismatch(x: Array, at: Array | slice) -> tuple[Array, Array]:
             sums = np.vecdot(powers[:, at], np.exp(untilted[at] - x[:, None, None] * offset[at]))
-            mass, mean, square = sums[0].T, *(sums[1:] / sums[0]).transpose(0, 2, 1)
+            mass, mean, square = sums[0].T, (sums[1] / sums[0]).T, (sums[2] / sums[0]).T
             variance, slope = square - mean * mean, mean[1] - mean[0]
             gap = np.log(mass[0] / mass[1]) - target[at]
             return halley(gap, slope, (variance[0] - variance[1]) / slope)

@@ -12,7 +12,7 @@ from typing import Any
 
 import sympy as sp
 
-TIMEOUT = 10.0
+_LIMIT_SECONDS = 60.0
 
 _UNFINISHED = (sp.Integral, sp.Sum, sp.Limit, sp.AccumBounds, sp.nan, sp.zoo)
 
@@ -37,5 +37,5 @@ def attempt(task: str, *arguments: Any, timeout: float) -> sp.Expr | None:
 def limit(density: sp.Expr, x: sp.Symbol, theta: sp.Symbol, end: float) -> sp.Expr | None:
     """The limit of ``density`` as ``theta`` goes to ``end``, if it is a function of ``x``."""
     side = "-" if end > 0 else "+"
-    found = attempt("limit", density, theta, sp.nsimplify(end), side, timeout=TIMEOUT)
+    found = attempt("limit", density, theta, sp.nsimplify(end), side, timeout=_LIMIT_SECONDS)
     return found if found is not None and found.has(x) and not found.has(sp.oo) else None

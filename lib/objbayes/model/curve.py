@@ -109,31 +109,43 @@ class Curve:
         return sorted(cells, key=lambda cell: cell.left)
 
     def _continue(self) -> None:
-        """Choose the straight line beyond each end: in ``t``, or on the whole line in the value."""
-        reach = min(1.0, (self.ends[1] - self.ends[0]) / 4)
-        t = self.ends + np.outer([0, 1, 2], [reach, -reach])
-        heights = self._pieces(t)
-        outer, inner = np.diff(heights, axis=0) / np.diff(t, axis=0)
+        """Choose the line beyond each end: straight in ``t``, or else in the value itself."""
+        line = isinstance(self._coordinate, Line)
+        stride = np.array([-1, 1]) * min(0.25 if line else 1.0, (self.ends[1] - self.ends[0]) / 6)
+        t = self.ends - np.outer(np.arange(4), stride)
+        rises = np.diff(self._pieces(t), axis=0)
+        outer, inner, innermost = rises / -stride
+        # A slope that is settling geometrically is allowed to finish settling.
+        change, ratio = outer - inner, (outer - inner) / (inner - innermost)
+        settling = (ratio > 0.02) & (ratio < 0.7 ** np.abs(stride)) & (np.abs(change) > 1e-6)
+        ratio = np.where(settling, ratio, 0.5)
+        still = np.where(settling, change * ratio / (1 - ratio), 0)
+        bend = np.abs(change / stride) / np.where(settling, 20, 1)
         # Most tails are whole or half powers, and the exact power decides whether they are proper.
-        simple = np.rint(2 * outer) / 2
-        self._slopes = np.where(
-            np.abs(outer - simple) < 1e-4 + np.abs(outer - inner).clip(0, 2e-3), simple, outer
+        simple = np.rint(2 * (outer + still)) / 2
+        near = np.abs(outer + still - simple) < 1e-4 + np.minimum(np.abs(change), 0.02)
+        self._slopes = np.where(near, simple, outer + still)
+        self._lag, self._decay = (
+            np.where(settling, self._slopes - outer, 0) * stride * ratio / (1 - ratio),
+            np.log(ratio) / stride,
         )
-        bend = np.abs(outer - inner)
+
         self._in_value = np.zeros(2, dtype=bool)
-        if isinstance(self._coordinate, Line):
-            outer, inner = np.diff(heights, axis=0) / np.diff(np.sinh(t), axis=0)
+        if line:
+            outer, inner, _ = rises / np.diff(np.sinh(t), axis=0)
             change = np.abs(1 - inner / outer)
-            self._in_value = (change < 0.1) & (bend > _BENT)
+            self._in_value = (change < 0.03) & (bend > _BENT)
+            self._lag[self._in_value] = 0
             self._slopes = np.where(self._in_value, outer, self._slopes)
-            bend = np.where(self._in_value, change / 4, bend)
+            bend = np.where(self._in_value, change, bend)
         self.reliable = np.where(bend > _BENT, self.ends, [-np.inf, np.inf])
 
     def __call__(self, t: Array) -> Array:
         """The function at the working coordinates ``t``."""
         inside = np.clip(t, *self.ends)
         side, beyond = (t > inside).astype(int), t - inside
+        lag = self._lag[side] * np.expm1(self._decay[side] * beyond)
         if self._in_value.any():
             far = np.sinh(np.clip(t, -600, 600)) - np.sinh(inside)
             beyond = np.where(self._in_value[side], far, beyond)
-        return self._pieces(inside) + self._slopes[side] * beyond
+        return self._pieces(inside) + self._slopes[side] * beyond + lag

@@ -20,6 +20,9 @@ class Family(ABC):
     #: Whether observations are whole numbers.
     discrete: bool
 
+    #: Whether the log density might be computed as the log of the density.
+    may_underflow = True
+
     @abstractmethod
     def log_density(self, x: Array, theta: Array) -> Array:
         """The log density or log probability: ``-inf`` off the support, NaN if it is undefined."""
@@ -77,6 +80,7 @@ class Reparametrised(Family):
 
     def __init__(self, family: Family, old_from_new: Callable[[Array], Array]) -> None:
         self._family, self._old, self.discrete = family, old_from_new, family.discrete
+        self.may_underflow = family.may_underflow
 
     def log_density(self, x: Array, theta: Array) -> Array:
         return self._family.log_density(x, self._old(theta))

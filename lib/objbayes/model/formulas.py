@@ -132,7 +132,7 @@ def find(
     numbers: Callable[..., Array],
     seconds: float,
 ) -> sp.Expr | None:
-    """A formula of the given ``kind`` that agrees with ``numbers`` at ``theta``, if one is found."""
+    """A formula of the given ``kind`` that agrees with ``numbers`` at ``theta``, if any."""
     points = [theta] if kind == "information" else [a.ravel() for a in np.meshgrid(theta, theta)]
     expected, deadline = numbers(*points), Deadline(seconds)
     if not (own := symbolic(families)):

@@ -4,12 +4,13 @@ Each function takes flat arrays, and gives NaN where it cannot vouch for six dig
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
 
 from ..core.arrays import Array, chunks
-from .averages import Observation
+from .observation import Observation
 from .survey import Survey
 
 #: The log density of a second distribution for each row, at ``(x, rows)``.
@@ -158,21 +159,15 @@ def reverse_pull(survey: Survey, truth: Array, estimate: Array) -> Array:
 
 
 def anchors(survey: Survey, theta: Array) -> tuple[Array, Array]:
-    """Two typical observations at each of ``theta`` that say different things about it."""
-    first, middle, third = Observation(survey.family, theta).quartiles
+    """Of some typical observations at each of ``theta``, the two whose scores differ most."""
+    x = Observation(survey.family, theta).quartiles
     if survey.family.discrete:
-        high = survey.family.support(theta)[1]
-        return middle, np.where(
-            third > middle, third, np.where(middle < high, middle + 1, middle - 1)
-        )
-    _, slopes = _with_score(
-        survey,
-        np.concatenate([first, middle, third]),
-        np.tile(theta, 3),
-        np.tile(survey.pace(theta), 3) * _SHARES[0],
-    )
-    below, centre, above = slopes.reshape(3, -1)
-    return middle, np.where(np.abs(below - centre) > np.abs(above - centre), first, third)
+        low, high = survey.family.support(theta)
+        x = np.clip(np.vstack([x - 1, x + 1, np.where(x[0] - low < 100, low, x[0])]), low, high)
+    at = np.tile(theta, len(x))
+    slopes = _with_score(survey, x.ravel(), at, survey.pace(at) * _SHARES[0])[1].reshape(x.shape)
+    slopes, columns = np.nan_to_num(slopes, posinf=0, neginf=0), np.arange(len(theta))
+    return x[slopes.argmin(axis=0), columns], x[slopes.argmax(axis=0), columns]
 
 
 def exponential_pull(
@@ -184,15 +179,19 @@ def exponential_pull(
     give its mean, and no quadrature is needed.
     """
 
-    def scores(theta: Array) -> tuple[Array, Array]:
+    def scores(theta: Array) -> tuple[Array, Array, Array]:
         step = survey.pace(theta) * _SHARES[0] / 2
-        logs, slopes = zip(
-            *(_with_score(survey, x, theta, step) for x in (first, second)), strict=True
-        )
-        return logs[1] - logs[0], np.array(slopes) / step
+        logs, slopes = np.stack([_with_score(survey, x, theta, step) for x in (first, second)], 1)
+        distinct = np.abs(slopes[1] - slopes[0]) > 1e-6 * np.abs(logs).max(axis=0).clip(1)
+        return logs[1] - logs[0], slopes / step, distinct
 
-    (natural, own), (other_natural, other) = scores(truth), scores(estimate)
+    (natural, own, distinct), (other_natural, other, _) = scores(truth), scores(estimate)
     if reverse:
         return (other_natural - natural) / (other[1] - other[0])
     # The weights of the two observations are those that give the true score a mean of zero.
-    return (own[0] * other[1] - own[1] * other[0]) / (own[1] - own[0])
+    pull = (own[0] * other[1] - own[1] * other[0]) / (own[1] - own[0])
+    # To a truth far enough away, the two observations look alike.
+    pull[~distinct] = in_chunks(
+        partial(forward_pull, survey), truth[~distinct], estimate[~distinct]
+    )
+    return pull

@@ -110,7 +110,9 @@ class Likelihood:
             self.loc = np.where(heights[0] > heights[1], guess, 0)
         self.bounds = [self.coordinate.locate(end - self.loc) for end in self.range]
 
-        t = snapped(self.coordinate, np.concatenate([self._limits, self._limits + [1, -1]]))
+        t = snapped(
+            self.coordinate, np.concatenate([self._limits, self._limits - np.array([-1, 1])])
+        )
         self._edges, inner = self.at(self.coordinate.to_value(t)[:, None], self.rows).reshape(
             2, 2, -1
         )
@@ -180,7 +182,7 @@ class Likelihood:
         for part, x in zip(self.parts, self.data, strict=True):
             if part.underflows:
                 logs = part.family.log_density(x, np.reshape(theta(), (-1, 1)))
-                near = ((logs < -708) & (logs > -746)).any(axis=1).reshape(self.shape)
+                near = (np.isfinite(logs) & (logs < -650)).any(axis=1).reshape(self.shape)
                 checks.require(~near, f"An observation lies so far out that {UNDERFLOW}")
 
     def maximum(self) -> Array:
@@ -227,7 +229,7 @@ class Likelihood:
         scan = _COARSE_SCAN if gentle else _FINE_SCAN
         if shifted:
             kinks = [np.arcsinh(np.sinh(t) - self.loc).reshape(self.shape) for t in breakpoints]
-        if not gentle and len(self.rows) == 1 or not shifted:
+        if (not gentle and len(self.rows) == 1) or not shifted:
             scan = scan_through(scan, np.ravel(kinks).tolist())
         result = Distribution.in_coordinate(
             log_density,
@@ -273,8 +275,8 @@ class Likelihood:
                     "lost to rounding or undefined. Rescale the data, or check domain=."
                 )
             return ImproperError(
-                f"{error} The cause: as the parameter goes to {end:g}, the likelihood does not fall "
-                "fast enough to make up for the prior's mass there. Use a proper prior, such as "
-                "a PC prior, or more varied data."
+                f"{error} The cause: as the parameter goes to {end:g}, the likelihood does not "
+                "fall fast enough to make up for the prior's mass there. Use a proper prior, such "
+                "as a PC prior, or more varied data."
             )
         return ImproperError(f"{error} The cause: a pole of the prior or of the likelihood.")

@@ -1,13 +1,12 @@
 """The losses that a model defines, with their Bayes estimates as roots."""
 
 from collections.abc import Callable, Sequence
-
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from ..core import Distribution
+from ..core import Distribution, checks
 from ..core.arrays import Array
 from ..core.coordinates import Coordinate
 from ..core.roots import find_root
@@ -64,6 +63,11 @@ def _nested_estimate(
     ends, middle = np.array(distribution.support()), distribution.median()
     proper = (ends > coordinate.low) & (ends < coordinate.high)
     finite = proper & np.isfinite(divergence(middle, np.where(proper, ends, middle)))
+    checks.require(
+        finite.any(axis=0),
+        "There is no Bayes estimate under this loss: the support depends on the parameter, and "
+        "every estimate is infinitely far in KL divergence from some values that may be true",
+    )
     return np.select(list(finite), list(ends), np.nan)[()]
 
 

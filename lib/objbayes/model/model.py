@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 from ..core import Distribution, checks
 from ..core.arrays import Array, Seed, Size, common_shape
-from ..core.coordinates import Coordinate, coordinate_for
 from ..core.checks import batch_shape
+from ..core.coordinates import Coordinate, coordinate_for
 from ..inference import losses as rules
 from ..inference.losses import Loss, LossLike
 from ..inference.pc import PCPrior
@@ -23,6 +23,7 @@ from ..inference.tally import Simulated
 from . import geometry, losses, pc, priors, reference, sampling
 from .family import Family, Reparametrised
 from .fiducial import fiducial
+from .information import expected_information
 from .likelihood import Likelihood, check_data
 from .scipy_family import SciPyFamily, is_distribution, log_density_of
 from .survey import UNDERFLOW, Survey
@@ -303,7 +304,8 @@ class Model:
         --------
         >>> import numpy as np, sympy as sp
         >>> x, rate = sp.symbols("x rate", positive=True)
-        >>> Model(rate * sp.exp(-rate * x), x, rate, domain=(0, np.inf)).fisher_information_formula()
+        >>> model = Model(rate * sp.exp(-rate * x), x, rate, domain=(0, np.inf))
+        >>> model.fisher_information_formula()
         rate**(-2)
         """
         return self._formula("information", None, timeout)
@@ -322,7 +324,7 @@ class Model:
 
     def flat_prior(self) -> Prior:
         """The prior with a constant density. It is proper if the domain is bounded."""
-        return reference.flat_prior(self._coordinate)
+        return priors.flat_prior(self._coordinate)
 
     @cached_property
     @_quiet
@@ -428,8 +430,8 @@ class Model:
         n : int
             The size of each data set.
         replicates : int, optional
-            The number of data sets for each value. By default it is as many, from 100 to 4,000,
-            as bring the Monte Carlo error below 2%.
+            The number of data sets for each value. By default it is as many as bring the Monte
+            Carlo error below 2%, from 100 up to 500, or up to 2,000 for counts.
         rng : int or Generator, optional
             The seed.
         progress : bool
@@ -489,10 +491,10 @@ class Model:
         rng: Seed = None,
         progress: bool = True,
     ) -> Simulated:
-        """The expected KL divergence of the posterior from a proper prior, after ``n`` observations.
+        """The expected KL divergence of the posterior from a proper prior, given ``n`` draws.
 
-        The result has a ``value`` and a ``standard_error``. If there are at most 2,000 possible data
-        sets up to order, it is their exact sum, and otherwise a mean over ``replicates`` of them.
+        The result has a ``value`` and a ``standard_error``. If there are at most 2,000 possible
+        data sets up to order, it is their exact sum, and otherwise a mean over ``replicates``.
 
         Examples
         --------
@@ -503,7 +505,7 @@ class Model:
         """
         prior, n = check_prior(prior, self._coordinate), checks.count(n, "n", most=MAX_SIMULATED_N)
         replicates = checks.count(replicates, "replicates", least=2, most=MAX_DRAWS)
-        return reference.expected_information(self._parts, prior, n, replicates, rng, progress)
+        return expected_information(self._parts, prior, n, replicates, rng, progress)
 
     # Data
 
@@ -618,10 +620,10 @@ class Model:
         rng: Seed = None,
         progress: bool = True,
     ) -> Simulated:
-        """How often the equal-tailed interval from ``n`` observations holds ``theta``, by simulation.
+        """How often the equal-tailed interval from ``n`` draws holds ``theta``, by simulation.
 
-        ``prior`` is a prior, or ``"fiducial"``. The result has a ``value`` and a ``standard_error``,
-        each shaped like ``theta``. With one seed, all priors see the same data sets.
+        ``prior`` is a prior, or ``"fiducial"``. The result has a ``value`` and a
+        ``standard_error``, each shaped like ``theta``. With one seed, all priors see the same data.
         """
         n, theta = checks.count(n, "n", most=MAX_SIMULATED_N), self._values(theta)
         chosen = (

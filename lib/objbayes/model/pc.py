@@ -12,7 +12,7 @@ from ..core.roots import find_root
 from ..inference.pc import Distance, PCPrior
 from . import geometry
 from .curve import Curve
-from .survey import Survey, probes, snapped
+from .survey import UNDERFLOW, Survey, probes, snapped
 
 LogDensity = Callable[[Array], Array]
 
@@ -76,6 +76,7 @@ class _Side:
         self._parts, self._bases, self.sign = parts, bases, sign
         self._whole = whole = parts[0].coordinate
         self.coordinate = coordinate_for((base, whole.high) if sign > 0 else (whole.low, base))
+        self.underflows = any(part.underflows for part in parts)
         edges = probes(self.coordinate)
         if whole.low < base < whole.high:
             pace = min(part.pace(np.asarray(base)) for part in parts)
@@ -102,7 +103,9 @@ class _Side:
 
     def _require_finite(self, theta: Array, base: float) -> None:
         divergence = self._sum(geometry.divergence_from, theta)
-        if (divergence == np.inf).any():
+        # An infinity may be no more than a density that has underflowed.
+        doubtful = self.underflows and self._whole.low < base < self._whole.high
+        if (divergence == np.inf).any() and not doubtful:
             raise ValueError(
                 f"There is no PC prior with base {base:g}: the KL divergence from it is infinite "
                 f"at {theta[np.argmax(divergence == np.inf)]:.6g}. Choose another base, or narrow "
@@ -209,7 +212,7 @@ class Ruler:
         return t
 
     def rate_for(self, threshold: float, tail: float) -> float:
-        """The rate at which the distance exceeds that of ``threshold`` with probability ``tail``."""
+        """The rate at which the distance exceeds that of ``threshold`` with chance ``tail``."""
         far = float(self._measure(self.coordinate.locate(threshold))[0])
         reach = np.array([side.reach for side in self.sides.values()])[:, None]
         most = np.maximum(1 - far / reach, 0).mean()
@@ -235,10 +238,14 @@ class Ruler:
         for sign, side in self.sides.items():
             if side.reliable < np.inf:
                 edge = float(side.coordinate.to_value(np.asarray(sign * side.reliable)))
+                advice = "Raise the rate, or narrow the domain"
+                if not np.isfinite(self._base):
+                    advice += ", or give the base model as limit="
+                elif side.underflows:
+                    advice += f". It may be that {UNDERFLOW}"
                 checks.require(
                     (prior.sf if sign > 0 else prior.cdf)(edge) < 1e-3,
-                    f"The KL divergence from the base model could not be followed beyond {edge:.4g}, "
-                    "and the prior would have mass there. Raise the rate, narrow the domain, or "
-                    "give a base model at an end of the domain as limit=",
+                    f"The KL divergence from the base model could not be followed beyond "
+                    f"{edge:.4g}, and the prior would have mass there. {advice}",
                 )
         return prior

@@ -1,4 +1,4 @@
-"""Jeffreys' prior and the Fisher-Rao distance, from one curve of the information."""
+"""The flat prior; and Jeffreys' prior and the Fisher-Rao distance, from one curve."""
 
 from collections.abc import Callable, Sequence
 
@@ -22,6 +22,12 @@ NO_INFORMATION = (
 )
 
 
+def flat_prior(coordinate: Coordinate) -> Prior:
+    """The prior with a constant density."""
+    bounded = bool(np.isfinite(coordinate.high - coordinate.low))
+    return Prior(coordinate.log_jacobian, coordinate, name="Flat", proper=bounded, gentle=True)
+
+
 def information(parts: Sequence[Survey], theta: Array) -> Array:
     """The Fisher information, which adds over independent parts; NaN where it is not found."""
     if any(part.moving for part in parts):
@@ -39,7 +45,7 @@ def is_proper(log_density: Callable[[Array], Array], ends: Array) -> bool | None
     for end, outward in zip(ends, (-1, 1), strict=True):
         start = np.array([end / 2, end]) - outward * 0.25
         earlier, last = (log_density(start) - log_density(start + outward * 0.25)) * 4
-        beyond = float(log_density(np.asarray(end + outward)) - log_density(end + 2.0 * outward))
+        beyond = -np.diff(log_density(end + outward * np.array([30.0, 31.0])))[0]
         # A tail like |t|^-a falls at the rate a / |t|, and is integrable if a > 1.
         if beyond < 1e-4 or (last < 0.7 * earlier and last * abs(end) < 0.9):
             verdicts.append(False)
@@ -83,7 +89,7 @@ class Metric:
         return prior
 
     def arc(self, start: Array, end: Array) -> Array:
-        """The signed Fisher-Rao distance from ``start`` to ``end``, which may be ends of the domain."""
+        """The signed Fisher-Rao distance from ``start`` to ``end``, in the closed domain."""
         start, end = np.broadcast_arrays(start, end)
         low, high = np.sort([self.coordinate.locate(start), self.coordinate.locate(end)], axis=0)
         # Over a very short way the working coordinate has fewer digits than the values do.

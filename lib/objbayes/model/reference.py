@@ -1,13 +1,10 @@
-"""Priors and information by simulation: Algorithm 1, and the expected information of a prior."""
+"""The reference prior by simulation: the thesis's Algorithm 1."""
 
-import itertools
-import math
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import CubicSpline
-from scipy.special import gammaln
 
 from ..core import ImproperError, checks
 from ..core.arrays import Array, Seed
@@ -15,22 +12,15 @@ from ..core.coordinates import Coordinate, Line, log_cosh
 from ..inference.priors import Prior
 from ..inference.reference import ReferenceEstimate, estimate_reference_prior
 from ..inference.simulation import BLOCK_VALUES, replicate
-from ..inference.tally import Simulated
 from . import sampling
 from .likelihood import Likelihood
+from .priors import flat_prior
 from .survey import Survey
-
-_MAX_OUTCOMES = 2000
 
 # Left to itself, the algorithm runs until it reaches this error, within these many replicates.
 _TARGET_ERROR = 0.02
-_LEAST, _MOST = 100, 4000
-
-
-def flat_prior(coordinate: Coordinate) -> Prior:
-    """The prior with a constant density."""
-    bounded = bool(np.isfinite(coordinate.high - coordinate.low))
-    return Prior(coordinate.log_jacobian, coordinate, name="Flat", proper=bounded, gentle=True)
+_LEAST = 100
+_MOST = {"discrete": 2000, "continuous": 500}
 
 
 def _log_posterior_at(
@@ -85,11 +75,12 @@ def simulate_ratios(
         logs = _log_posterior_at(parts, data, values, start)
         return logs - logs[:, len(values) // 2, None]
 
+    most = _MOST["discrete" if all(p.family.discrete for p in parts) else "continuous"]
     each, done = max(n * len(parts) * len(values), BLOCK_VALUES // _LEAST), 0
     for logs in replicate(
-        log_ratios, replicates or _MOST, values_each=each, rng=rng, progress=progress
+        log_ratios, replicates or most, values_each=each, rng=rng, progress=progress
     ):
-        moments, done = moments + [logs.sum(axis=0), (logs**2).sum(axis=0)], done + len(logs)
+        moments, done = moments + np.sum([logs, logs**2], axis=1), done + len(logs)
         mean, square = moments / done
         error = np.sqrt(np.maximum(square - mean**2, 0) / max(done - 1, 1))
         if replicates is None and done >= _LEAST and error.max() < _TARGET_ERROR:
@@ -185,56 +176,3 @@ def reference_prior(
         )
         estimate = simulate_ratios(parts, values, start, n, replicates, rng, progress)
     return ReferencePrior(estimate, coordinate, jeffreys)
-
-
-def _gain(parts: Sequence[Survey], data: Sequence[Array], prior: Prior) -> tuple[Array, Array]:
-    """The divergence of each data set's posterior from the prior, and its log marginal density."""
-    likelihood = Likelihood(parts, data)
-    posterior = likelihood.posterior(prior)
-    log_marginal = posterior.log_normaliser() - prior.log_normaliser()
-    gain = posterior.expect(
-        lambda t, rows: likelihood(t, rows.astype(int)) - log_marginal[rows.astype(int)],
-        args=[likelihood.rows],
-        in_coordinate=True,
-    )
-    return gain, log_marginal
-
-
-def _all_outcomes(part: Survey, n: int) -> tuple[Array, Array] | None:
-    """Each sorted data set and the log of its number of orders, if there are few enough."""
-    low, high = part.ends[:, np.argmin(np.abs(part.t))]
-    if not part.family.discrete or part.moving or high - low >= _MAX_OUTCOMES:
-        return None
-    size = int(high - low) + 1
-    if n > _MAX_OUTCOMES or math.comb(n + size - 1, n) > _MAX_OUTCOMES:
-        return None
-    data = np.array(list(itertools.combinations_with_replacement(range(size), n)))
-    counts = np.array([np.bincount(row, minlength=size) for row in data])
-    return low + data, gammaln(n + 1) - gammaln(counts + 1).sum(axis=1)
-
-
-def expected_information(
-    parts: Sequence[Survey], prior: Prior, n: int, replicates: int, rng: Seed, progress: bool
-) -> Simulated:
-    """The divergence of the posterior from the prior, averaged over the marginal of the data."""
-    if not prior.proper:
-        raise ImproperError(
-            f"The prior {prior.name!r} is improper, so the data have no marginal distribution and "
-            "there is no expected information. Restrict the prior to a bounded interval."
-        )
-    if len(parts) == 1 and (outcomes := _all_outcomes(parts[0], n)) is not None:
-        gain, log_marginal = _gain(parts, outcomes[:1], prior)
-        return Simulated(np.exp(log_marginal + outcomes[1]) @ gain, np.zeros(())[()])
-    coordinate = prior.coordinate
-    inside = coordinate.to_value(np.array(coordinate.limits))
-
-    def gains(block: slice, generator: np.random.Generator) -> Array:
-        truth = np.clip(prior.rvs(block.stop - block.start, rng=generator), *inside)[:, None]
-        data = [sampling.draw(part, truth, (len(truth), n), generator) for part in parts]
-        return _gain(parts, data, prior)[0]
-
-    each = max(n * len(parts), 64)
-    found = np.concatenate(
-        list(replicate(gains, replicates, values_each=each, rng=rng, progress=progress))
-    )
-    return Simulated(found.mean(), found.std(ddof=1) / np.sqrt(replicates))

@@ -6,8 +6,10 @@ from scipy.special import logsumexp
 from ..core import Distribution, checks
 from ..core.arrays import Array, chunks
 from ..core.search import scan_grid
-from .averages import Continuum, Lattice, spaces
+from .continuum import Continuum
 from .family import Family
+from .lattice import Lattice
+from .observation import spaces
 from .survey import Survey
 
 _SCAN = scan_grid(1e15, 80)
@@ -81,9 +83,9 @@ def _usable(part: Survey, x: Array, theta: Array) -> Array:
         moved, x = inside != x, inside
         if moved.sum() > max(5, 0.01 * moved.size):
             raise ValueError(
-                f"At the parameter value {np.broadcast_to(theta, x.shape)[moved][0]:.6g}, draws come "
-                "nearer to an end of the support than floating point can tell, so it cannot be "
-                "simulated."
+                f"At the parameter value {np.broadcast_to(theta, x.shape)[moved][0]:.6g}, draws "
+                "come nearer to an end of the support than floating point can tell, so it cannot "
+                "be simulated."
             )
     checks.require(np.isfinite(x), "The family cannot be simulated at this parameter value", theta)
     return x

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.coordinates import Coordinate, Line
-from .averages import Continuum, Observation
+from .continuum import Continuum
 from .family import Family
+from .observation import Observation
 
 _OUTWARD = np.array([1, 2, 3, 4.5, 6, 8, 10.5, 13, 16, 20, 27, 36, 60, 120, 230])
 _TINY = np.logspace(-45, -3, 15)
@@ -72,8 +73,10 @@ class Survey:
         self._measure_pace()
         typical = self.observation.quartiles[:, :, None]
         logs = family.log_density(typical, self.theta[self.observation.sound])
-        vanishes = (logs == -np.inf).any() and not self.moving
-        self.underflows = bool(vanishes and not (np.isfinite(logs) & (logs < -750)).any())
+        if not self.moving and (logs == logs[..., :1]).all():
+            raise ValueError("The density does not depend on the parameter.")
+        vanishes = (logs == -np.inf).any() and family.may_underflow and not self.moving
+        self.underflows = bool(vanishes and not (np.isfinite(logs) & (logs < -1500)).any())
 
     def _look(self, t: Array) -> None:
         self.t, self.theta = t, self.coordinate.to_value(t)

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from scipy.special import ive
 from sympy.core.function import AppliedUndef
 
 from ..core.arrays import Array
 from ..core.coordinates import log_cosh
 from . import algebra
-from .averages import Observation
 from .family import Family, LogLikelihood, Reparametrised, summed
+from .observation import Observation
 
 # Logs are of sizes, since a positive density can have two negative factors.
 _NUMERIC = {
@@ -20,8 +21,11 @@ _NUMERIC = {
     "log_one_plus": lambda value: np.log1p(np.where(value < -1, -2 - value, value)),
     "log_sum": np.logaddexp,
     "log_cosh": log_cosh,
+    "log_bessel_i": lambda order, value: np.log(ive(order, value)) + np.abs(value),
 }
-_log_size, _log_one_plus, _log_sum, _log_cosh = (sp.Function(name) for name in _NUMERIC)
+_log_size, _log_one_plus, _log_sum, _log_cosh, _log_bessel_i = (
+    sp.Function(name) for name in _NUMERIC
+)
 
 
 def _stable_log(value: sp.Expr) -> sp.Expr:
@@ -42,6 +46,8 @@ def _stable_log(value: sp.Expr) -> sp.Expr:
         return sp.loggamma(parts[0]) + sp.loggamma(parts[1]) - sp.loggamma(parts[0] + parts[1])
     if isinstance(value, sp.cosh | sp.sech):
         return _log_cosh(parts[0]) * (1 if isinstance(value, sp.cosh) else -1)
+    if isinstance(value, sp.besseli):
+        return _log_bessel_i(*parts)
     if isinstance(value, sp.Piecewise):
         return sp.Piecewise(*((_stable_log(piece), where) for piece, where in parts))
     if value.is_number:
@@ -86,8 +92,39 @@ def expression(value: Any, name: str, allowed: set[sp.Symbol]) -> sp.Expr:
     return result
 
 
+def _unwrapped(
+    density: sp.Expr, x: sp.Symbol, ends: list[sp.Expr], discrete: bool
+) -> tuple[sp.Expr, list[sp.Expr]]:
+    """Move the limits in ``Piecewise((f, limits on x), (0, True))`` into the support."""
+    folded = sp.piecewise_fold(density.rewrite(sp.Heaviside, sp.Piecewise))
+    if not isinstance(folded, sp.Piecewise):
+        return density, ends
+    live = [(piece, where) for piece, where in folded.args if piece != 0]
+    if len(live) == len(folded.args):
+        return density, ends
+    low, high = ends
+    plain = len(live) == 1 and live[0] == tuple(folded.args[0])
+    for limit in sp.And.make_args(live[0][1]) if plain else [None]:
+        sides = getattr(limit, "lts", None), getattr(limit, "gts", None)
+        if x not in sides or sides[sides[0] == x].has(x):
+            if not any(where.free_symbols - {x} for _, where in folded.args):
+                return density, ends
+            raise ValueError(
+                "The density is zero on a set that depends on the parameter. Give its formula "
+                "where it is positive, and say where that is, as in support=(0, theta)."
+            )
+        strict = int(discrete and limit.rel_op in "<>")
+        if sides[0] == x:
+            high = sp.Min(high, sides[1] - strict)
+        else:
+            low = sp.Max(low, sides[0] + strict)
+    return live[0][0], [low, high]
+
+
 class SymPyFamily(Family):
     """The ``density`` of ``x`` on the ``support``, both of which may hold ``theta``."""
+
+    may_underflow = False
 
     def __init__(self, density: Any, x: Any, theta: Any, support: Any, discrete: bool) -> None:
         if not (isinstance(x, sp.Symbol) and isinstance(theta, sp.Symbol) and x != theta):
@@ -100,8 +137,9 @@ class SymPyFamily(Family):
         if not isinstance(support, tuple | list) or len(support) != 2:
             raise ValueError(f"support must be a pair (low, high), not {support!r}.")
         self.x, self.theta, self.discrete = x, theta, bool(discrete)
-        self.density = expression(density, "The density", {x, theta})
-        self.ends = [expression(end, "The support", {theta}) for end in support]
+        ends = [expression(end, "The support", {theta}) for end in support]
+        density = expression(density, "The density", {x, theta})
+        self.density, self.ends = _unwrapped(density, x, ends, self.discrete)
         self._ends = [compiled([theta], end) for end in self.ends]
         self._density = compiled([x, theta], self.density)
         log_density = _stable_log(self.density)

@@ -50,7 +50,7 @@ sphinx:
     nb_render_markdown_format: myst
     nb_code_prompt_show: Show the code
     nb_code_prompt_hide: Hide the code
-    bibtex_default_style: plain
+    bibtex_default_style: by_surname
     bibtex_reference_style: author_year_round
     autodoc_member_order: bysource
     autodoc_typehints: none

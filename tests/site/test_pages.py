@@ -19,6 +19,8 @@ PAGES = list(parse_toc_yaml(ROOT / "_toc.yml"))
 TEACHING = [n for n in PAGES if n.count("/") == 2 and not re.search("appendix|problem-sets", n)]
 PHONE = {"viewport": {"width": 375, "height": 667}}
 UNFOLD = """() => {
+    const still = "* { transition: none !important; animation: none !important }";
+    document.head.insertAdjacentHTML("beforeend", `<style>${still}</style>`);
     document.querySelectorAll("article details").forEach((box) => (box.open = true));
     document.querySelectorAll(".toggle-hidden").forEach((e) => e.classList.remove("toggle-hidden"));
 }"""
@@ -30,7 +32,11 @@ BAD_MATHS = """() => [...document.querySelectorAll("article .math")]
 
 def serious_findings(page, **options):
     context = {"include": ["article.bd-article"], "exclude": ["mjx-container > *", "svg *"]}
-    found = Axe().run(page, context, {"resultTypes": ["violations"], **options}).response
+    found = (
+        Axe()
+        .run(page, context, {"resultTypes": ["violations"], "preload": False, **options})
+        .response
+    )
     return [
         f"{rule['id']}: {node['html'][:120]} {node['failureSummary']}"
         for rule in found["violations"]
@@ -110,7 +116,9 @@ def test_internal_links_lead_somewhere(site, name):
 def test_no_markup_shows_in_the_prose(site, name):
     article = parsed(site / f"{name}.html").select_one("article.bd-article")
     quoted = {
-        id(text) for box in article.select("pre, code, .math, .text_html") for text in box.strings
+        id(text)
+        for box in article.select("pre, code, .sig, .math, .text_html")
+        for text in box.strings
     }
     prose = "".join(text for text in article.strings if id(text) not in quoted)
     assert re.findall(r".{0,30}(?:\$|:::|\*\*|\{[a-z:]+\}|\\[a-z]{2,}).{0,30}", prose) == []

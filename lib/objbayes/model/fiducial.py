@@ -93,7 +93,7 @@ def fiducial(parts: Sequence[Survey], data: Sequence[Array]) -> Distribution:
 
     ranges = np.array([_computable(part) for part in parts])
     low, high = ranges[:, 0].max(), ranges[:, 1].min()
-    peak = find_mass(likelihood, likelihood.rows, _SCAN, tuple(likelihood.bounds))[1]
+    peak = find_mass(likelihood, likelihood.rows, _SCAN, likelihood.bounds)[1]
 
     def log_weight(t: Array, rows: Array) -> Array:
         theta = coordinate.to_value(t)

@@ -35,6 +35,11 @@ def in_chunks(function: Callable[..., Array], *arrays: Array, size: int = _ROWS)
     return result
 
 
+def total(function: Callable[..., Array], parts: Sequence[Survey], *arrays: Array) -> Array:
+    """``function(part, *arrays)`` added up over independent ``parts``; the arrays broadcast."""
+    return in_chunks(lambda *at: np.sum([function(part, *at) for part in parts], axis=0), *arrays)
+
+
 def _difference(values: Array) -> Array:
     """The slope per step, to sixth order, from values at `_OFFSETS`."""
     return _SLOPE @ (values[1:4] - values[4:])
@@ -182,7 +187,7 @@ def exponential_pull(
     def scores(theta: Array) -> tuple[Array, Array, Array]:
         step = survey.pace(theta) * _SHARES[0] / 2
         logs, slopes = np.stack([_with_score(survey, x, theta, step) for x in (first, second)], 1)
-        distinct = np.abs(slopes[1] - slopes[0]) > 1e-6 * np.abs(logs).max(axis=0).clip(1)
+        distinct = np.abs(slopes[1] - slopes[0]) > 1e-9 * np.abs(logs).max(axis=0).clip(1)
         return logs[1] - logs[0], slopes / step, distinct
 
     (natural, own, distinct), (other_natural, other, _) = scores(truth), scores(estimate)

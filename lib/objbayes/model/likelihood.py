@@ -108,7 +108,8 @@ class Likelihood:
             guess = np.clip(np.median(self.data[0], axis=1), *self._inner)
             heights = self.at(np.stack([guess, self.loc]), self.rows)
             self.loc = np.where(heights[0] > heights[1], guess, 0)
-        self.bounds = [self.coordinate.locate(end - self.loc) for end in self.range]
+        low, high = (self.coordinate.locate(end - self.loc) for end in self.range)
+        self.bounds = low, high
 
         t = snapped(
             self.coordinate, np.concatenate([self._limits, self._limits - np.array([-1, 1])])

@@ -94,7 +94,7 @@ def divergence_estimate(
 
     def pull(truth: Array, estimate: Array) -> Array:
         truth = np.clip(truth, sound[:, 0].max(), sound[:, 1].min())
-        return geometry.in_chunks(lambda *at: sum(slope(p, *at) for p in parts), truth, estimate)
+        return geometry.total(slope, parts, truth, estimate)
 
     return _root_of_mean(distribution, pull, coordinate)
 

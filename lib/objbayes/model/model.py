@@ -214,9 +214,8 @@ class Model:
     def __repr__(self) -> str:
         kinds = {"discrete" if part.family.discrete else "continuous" for part in self._parts}
         moves = ", which moves the support" * self.support_moves
-        return "<{}: {}, with a parameter in ({:g}, {:g}){}>".format(
-            self.name, " and ".join(sorted(kinds)), *self.domain, moves
-        )
+        kind, (low, high) = " and ".join(sorted(kinds)), self.domain
+        return f"<{self.name}: {kind}, with a parameter in ({low:g}, {high:g}){moves}>"
 
     def _values(self, theta: ArrayLike, name: str = "theta", *, closed: bool = False) -> Array:
         values, (low, high) = checks.numbers(theta, name), self.domain
@@ -244,9 +243,7 @@ class Model:
 
     def _divergence(self, truth: Array, other: Array) -> Array:
         truth, other = (losses.inside(self._coordinate, each) for each in (truth, other))
-        return geometry.in_chunks(
-            lambda *at: sum(geometry.divergence(part, *at) for part in self._parts), truth, other
-        )
+        return geometry.total(geometry.divergence, self._parts, truth, other)
 
     @_quiet
     def kl(self, truth: ArrayLike, other: ArrayLike) -> Array:
@@ -285,14 +282,14 @@ class Model:
 
         seconds = checks.scalar(checks.positive(timeout, "timeout"), "timeout")
         theta = self._coordinate.to_value(np.array([-1.7, -0.6, 0.3, 1.1, 1.9]))
-        numbers: Callable[..., Array] = {
+        numbers: dict[str, Callable[..., Array]] = {
             "information": lambda at: priors.information(self._parts, at),
             "divergence": self._divergence,
             "distance": self.fisher_distance,
-        }[kind]
+        }
         families = [part.family for part in self._parts]
         with np.errstate(all="ignore"):
-            return formulas.find(kind, families, self.domain, other, theta, numbers, seconds)
+            return formulas.find(kind, families, self.domain, other, theta, numbers[kind], seconds)
 
     def fisher_information_formula(self, *, timeout: float = 10) -> "sp.Expr | None":
         """The Fisher information as a SymPy expression, checked against the numbers.

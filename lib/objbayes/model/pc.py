@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from scipy.interpolate import CubicHermiteSpline
 from scipy.special import logsumexp
 
 from ..core import checks, rule
@@ -16,7 +17,7 @@ from .survey import UNDERFLOW, Survey, probes, snapped
 
 LogDensity = Callable[[Array], Array]
 
-_KNOTS = np.unique(np.concatenate([np.arange(-400.0, 401), np.arange(-8, 8, 0.25)]))
+_KNOTS = np.unique(np.concatenate([np.arange(-400, 400.1, 0.25), np.arange(-60, 60, 2**-5)]))
 _OUTER = np.logspace(3, 15, 25)
 _ADVICE = "Give that model as limit=, a SciPy distribution."
 
@@ -125,30 +126,29 @@ class _Side:
         """The log of the slope of the divergence in ``u``."""
         return self._curve(self.sign * u) + self.coordinate.log_jacobian(self.sign * u)
 
-    def _log_piece(self, left: Array, right: Array) -> Array:
-        logs = self.log_rate(rule.nodes_on(left, right))
-        return logsumexp(logs, axis=0, b=rule.WEIGHTS[:, None]) + np.log(right - left)
-
     def _tabulate(self) -> None:
-        self._near, self._far = np.diff(self.log_rate(_KNOTS[[0, 1, -2, -1]]))[[0, 2]]
+        rates = self.log_rate(_KNOTS)
+        self._near, self._far = (np.diff(rates) / np.diff(_KNOTS))[[0, -1]].tolist()
         self._far = self._far if abs(self._far) > 1e-9 else 0.0
         if not self._near > 0:
             raise ValueError("The family does not come close to the base model in KL divergence.")
-        start = self.log_rate(_KNOTS[:1]) - np.log(self._near)
-        pieces = self._log_piece(_KNOTS[:-1], _KNOTS[1:])
-        self._table = np.logaddexp.accumulate(np.append(start, pieces))
-        bounded = self._far < 0
-        self.reach = float(self.distance(_OUTER[-1:])[0]) if bounded else np.inf
+        logs = self.log_rate(rule.nodes_on(_KNOTS[:-1], _KNOTS[1:]))
+        pieces = logsumexp(logs, axis=0, b=rule.WEIGHTS[:, None]) + np.log(np.diff(_KNOTS))
+        table = np.logaddexp.accumulate(np.append(rates[0] - np.log(self._near), pieces))
+        self._table = CubicHermiteSpline(_KNOTS, table, np.exp(np.minimum(rates - table, 100)))
+        self._last_rate = rates[-1]
+        self.reach = float(self.distance(_OUTER[-1:])[0]) if self._far < 0 else np.inf
         self.reliable = float(np.max(self.sign * self._curve.reliable))
 
     def log_divergence(self, u: Array) -> Array:
         """The log of the divergence."""
         inside = np.clip(u, _KNOTS[0], _KNOTS[-1])
-        cell = np.searchsorted(_KNOTS, inside, "right") - 1
-        result = np.logaddexp(self._table[cell], self._log_piece(_KNOTS[cell], inside))
+        result = self._table(inside)
+        if (u == inside).all():
+            return result
         beyond, rate = np.maximum(u - inside, 0), abs(self._far)
         spread = -np.expm1(-rate * beyond) / rate if rate else beyond
-        rest = self.log_rate(_KNOTS[-1:]) + max(self._far, 0) * beyond + np.log(spread)
+        rest = self._last_rate + max(self._far, 0) * beyond + np.log(spread)
         return np.where(beyond > 0, np.logaddexp(result, rest), result) + self._near * np.minimum(
             u - inside, 0
         )

@@ -36,7 +36,7 @@ def information(parts: Sequence[Survey], theta: Array) -> Array:
             "the parameter: the score does not have mean zero, so its variance says nothing about "
             "precision. There is no Jeffreys' prior or Fisher-Rao distance; use reference_prior()."
         )
-    return geometry.in_chunks(lambda at: sum(geometry.information(p, at) for p in parts), theta)
+    return geometry.total(geometry.information, parts, theta)
 
 
 def is_proper(log_density: Callable[[Array], Array], ends: Array) -> bool | None:

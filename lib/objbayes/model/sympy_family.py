@@ -104,8 +104,8 @@ def _unwrapped(
         return density, ends
     low, high = ends
     plain = len(live) == 1 and live[0] == tuple(folded.args[0])
-    for limit in sp.And.make_args(live[0][1]) if plain else [None]:
-        sides = getattr(limit, "lts", None), getattr(limit, "gts", None)
+    for limit in sp.And.make_args(live[0][1] if plain else sp.true):
+        sides: tuple[Any, Any] = getattr(limit, "lts", None), getattr(limit, "gts", None)
         if x not in sides or sides[sides[0] == x].has(x):
             if not any(where.free_symbols - {x} for _, where in folded.args):
                 return density, ends
@@ -163,7 +163,8 @@ class SymPyFamily(Family):
 
     def require_nonnegative(self, seen: Observation) -> None:
         """Refuse a density that is negative at or between typical observations."""
-        x = np.linspace(*(3 * seen.quartiles[[0, 2]] - 2 * seen.quartiles[1]), 33)
+        first, middle, third = seen.quartiles
+        x = np.linspace(3 * first - 2 * middle, 3 * third - 2 * middle, 33)
         x = np.rint(x) if self.discrete else x
         with np.errstate(all="ignore"):
             matters = seen.sound & (self.log_density(x, seen.theta) > -30)

@@ -97,7 +97,7 @@ class Performance:
         coordinate = self._design.coordinate
         x = coordinate.to_value(np.stack([-_PROBES, _PROBES]))
         t = np.abs(coordinate.locate(x[1]))
-        moderate = np.clip(self._flat[:1], *coordinate.to_value(np.array([-0.5, 0.5])))
+        moderate = np.clip(np.resize(self._flat, 1), *coordinate.to_value(np.array([-0.5, 0.5])))
         with np.errstate(all="ignore"):
             logs = np.log(np.abs(loss.function(moderate, x.clip(*self._design.bounds))))
             # The term in log t takes up a polynomial factor, which has no bearing on the rate.
@@ -192,7 +192,7 @@ class Performance:
     def pdf(self, x: ArrayLike) -> Array:
         """The density of the estimate at ``x``, which broadcasts with the truth.
 
-        It is meant for drawing: three digits are good. A truncated estimator also has lumps of
+        It is meant for drawing: two or three digits are good. A truncated estimator also has lumps of
         probability at its two ends, which show in `cdf` alone.
         """
         x, rows, sampling, shape = self._at_each(x)

@@ -23,6 +23,7 @@ from .pivot import f_pivot, f_pivot_from_stats
 from .priors import arcsine_prior, custom_prior, flat_prior, jeffreys_prior, pc_prior
 from .studies import simulate_coverage, simulate_performance
 from .sufficient import Statistics, statistics
+from .unknown_variances import reference_posterior, reference_posterior_from_stats
 
 __all__ = [
     "LOSSES",
@@ -66,6 +67,8 @@ __all__ = [
     "posterior",
     "posterior_from_stats",
     "power",
+    "reference_posterior",
+    "reference_posterior_from_stats",
     "sample",
     "sample_fiducial",
     "sample_statistics",

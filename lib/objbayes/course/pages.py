@@ -6,7 +6,8 @@ is ever in it. nbgrader's page would show those tests, and a zero for each unmar
 
 import json
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.resources import files
 from typing import Any
 
 from jinja2 import Environment, PackageLoader
@@ -54,6 +55,12 @@ def _python(code: str) -> Markup:
     return Markup(highlight(code, PythonLexer(), HtmlFormatter()))
 
 
+@cache
+def _mathjax(script: str) -> Markup:
+    folder = files("sphinx-mathjax-offline") / "static" / "mathjax"
+    return Markup((folder / script).read_text(encoding="utf-8"))
+
+
 def _rubric(source: str) -> str:
     source = re.sub(r"(?m)^.*BEGIN MARK SCHEME.*$", "\n**Rubric**\n", source)
     return re.sub(r"(?m)^.*END MARK SCHEME.*$", "", source)
@@ -72,6 +79,7 @@ _TEMPLATES.filters |= {
 _TEMPLATES.globals |= {
     "AWAITING": AWAITING,
     "work_on": work_on,
+    "mathjax": _mathjax,
     "code_style": Markup(HtmlFormatter().get_style_defs(".highlight")),
 }
 

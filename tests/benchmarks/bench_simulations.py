@@ -41,7 +41,7 @@ def chapter_five():
 
 
 def measure():
-    for n, rho in [(3, 0.5), (3, -0.85), (10, 0.3), (100, 0.7)]:
+    for n, rho in [(3, 0), (3, 0.5), (3, -0.85), (10, 0.3), (100, 0.7)]:
         yield timed(
             "One coverage probability",
             f"Jeffreys, n = {n}, ρ = {rho}",

@@ -16,9 +16,9 @@ def test_half_planes_at_any_slope_and_distance():
     slope, offset = (a.ravel() for a in np.meshgrid([0, 1, -4, 300], [-20, -2, 0.3, 5, 2000]))
 
     def margin(x, rows):
-        return lambda y, at: y + slope[rows][at] * x[at] - offset[rows][at]
+        return lambda y, at: y + slope[rows][at] * x[at] - offset[rows][at], np.zeros(len(x))
 
-    found = chance_positive(margin, np.zeros(len(slope)))
+    found = chance_positive(margin, len(slope))
     assert found == pytest.approx(stats.norm.sf(offset / np.hypot(1, slope)), abs=1e-6)
 
 

@@ -4,9 +4,12 @@ import tracemalloc
 
 import numpy as np
 import pytest
+import tqdm
 from scipy import stats
 
 from objbayes.inference import simulate_coverage, simulate_performance, simulation
+
+BAR = tqdm.tqdm
 
 
 def draw(mu, size, generator):
@@ -88,6 +91,15 @@ def test_a_seed_repeats_the_study_with_or_without_vectorising():
         for seed, flag in [(1, True), (1, False), (2, True)]
     )
     assert first == second != other
+
+
+def test_a_slow_study_shows_its_progress(capsys, monkeypatch):
+    monkeypatch.setattr(tqdm, "tqdm", lambda **options: BAR(**options | {"delay": 0}))
+    simulate_performance(draw, mean, 0, progress=False)
+    assert not capsys.readouterr().err
+    monkeypatch.setattr(tqdm, "tqdm", lambda **o: BAR(**o | {"delay": 0, "disable": False}))
+    simulate_performance(draw, mean, 0)
+    assert "100%" in capsys.readouterr().err
 
 
 def test_memory_does_not_grow_with_the_replicates():

@@ -1,13 +1,11 @@
 """Bayes factors against independence, and the tests that they make."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Distribution, ImproperError, checks
 from ..core.arrays import Array, common_shape, flatten
-from ..inference.exact import chance_positive
+from ..inference.exact import Margin, chance_positive
 from ..inference.priors import Prior, check_prior
 from .bayes import posterior_of
 from .intervals import MAX_PROBABILITIES, statistics_along
@@ -83,7 +81,7 @@ def bayes_factor_power(
 
     # The log factor is convex in u and in v. So it passes the bar at most once on its way down
     # and once on its way up, and each of those two events is a half-line.
-    def margin(x: Array, rows: Array) -> Callable[[Array, Array | slice], Array]:
+    def margins(x: Array, rows: Array) -> tuple[Margin, Array]:
         statistics = statistics_along(sizes[rows], truth[rows], along_v[rows], x)
 
         def at(y: Array, active: Array | slice) -> Array:
@@ -94,7 +92,7 @@ def bayes_factor_power(
             excess = _log_factor(posterior, stats, prior) - bar[each]
             return np.arcsinh(np.minimum(excess, side[each] * slope * np.sqrt(sizes[each])))
 
-        return at
+        return at, 2 - side[rows] * np.sqrt(sizes[rows]) * np.arctanh(truth[rows])
 
-    rates = chance_positive(margin, 2 - side * np.sqrt(sizes) * np.arctanh(truth))
+    rates = chance_positive(margins, len(side))
     return np.minimum(rates.reshape(2, *shape).sum(axis=0), 1)

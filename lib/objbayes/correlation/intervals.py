@@ -9,7 +9,7 @@ from scipy.special import ndtri, ndtri_exp
 from ..core import Distribution, checks
 from ..core.arrays import Array, common_shape, flatten
 from ..core.roots import find_root
-from ..inference.exact import MissRates, chance_positive
+from ..inference.exact import Margin, MissRates, chance_positive
 from ..inference.priors import Prior
 from ..inference.sampling import Sampling
 from .candidates import check_truths
@@ -53,7 +53,7 @@ def _margin(distribution: Distribution, value: Array, side: Array, tail: Array) 
     log_tail, above = np.empty(len(value)), side > 0
     log_tail[above] = distribution[above].logcdf(value[above])
     log_tail[~above] = distribution[~above].logsf(value[~above])
-    return ndtri(tail) - ndtri_exp(log_tail)
+    return ndtri(tail) - ndtri_exp(log_tail).clip(-50, 50)
 
 
 def _beyond(
@@ -64,7 +64,11 @@ def _beyond(
     # Solving for the statistic that matters more leaves a smooth integral over the other.
     along_v = 2 * tested >= z
 
-    def margin(x: Array, rows: Array) -> Callable[[Array, Array | slice], Array]:
+    # In a large sample the boundary is a straight line, which gives the first guess.
+    tilt = np.exp(-2 * np.abs(2 * tested - z)) * np.where(along_v, -side, side)
+    distance = side * np.sqrt(n * (1 + np.tanh(z) ** 2)) * (tested - z) - ndtri(tail)
+
+    def margins(x: Array, rows: Array) -> tuple[Margin, Array]:
         statistics = statistics_along(n[rows], rho[rows], along_v[rows], x)
 
         def at(y: Array, active: Array | slice) -> Array:
@@ -72,9 +76,9 @@ def _beyond(
             distribution = from_statistics(method, statistics(side[each] * y, active))
             return _margin(distribution, value[each], side[each], tail[each])
 
-        return at
+        return at, distance[rows] * np.hypot(1, tilt[rows]) + tilt[rows] * x
 
-    return chance_positive(margin, side * np.sqrt(n) * (tested - z) - ndtri(tail))
+    return chance_positive(margins, len(n))
 
 
 def _fiducial_beyond(

@@ -17,8 +17,12 @@ from ..core.search import Panels
 #: A normal score is beyond this, in either direction, with probability 2e-8.
 REACH = 5.6
 
-_EDGES = np.array([-REACH, 0, REACH])
-_PANEL_ERROR = 5e-7
+# A chi-squared statistic bends the boundary most in its lower tail, so that panel is the shorter.
+_EDGES = np.array([-REACH, -0.6, REACH])
+_PANEL_ERROR = 1.5e-6
+_ROOT_ERROR = 2e-6
+
+Margin = Callable[[Array, Array | slice], Array]
 
 
 class MissRates(NamedTuple):
@@ -49,35 +53,35 @@ def normal_expectation(function: RowFunction, size: int) -> Array:
     return result
 
 
-def boundary(margin: Callable[[Array, Array | slice], Array], start: Array) -> Array:
-    """The score at which each ``margin(y, active)`` turns from negative to positive.
+def _boundary(margin: Margin, start: Array, weight: Array) -> Array:
+    """The score at which each margin turns from negative to positive, if within `REACH`.
 
-    The search is quickest if the margins have a slope near one. A boundary that is beyond
-    `REACH` is not pursued.
+    A margin is solved only as closely as its ``weight`` in the answer calls for.
     """
-    slope: Array | None = np.ones(())
+    slope: Array | None = weight
 
     def mismatch(y: Array, active: Array | slice) -> tuple[Array, Array | None]:
         nonlocal slope
-        value, first_slope, slope = margin(y, active), slope, None
-        return np.where((np.abs(y) > REACH) & (value * y < 0), 0, value), first_slope
+        # An infinite value would give a secant of infinite slope, and so a step of zero.
+        value, first_slope, slope = margin(y, active).clip(-50, 50), slope, None
+        out_of_reach = (np.abs(y) > REACH) & (value * y < 0)
+        return np.where(out_of_reach, 0, value * weight[active]), first_slope
 
     edge = np.full(len(start), REACH + 2)
-    return find_root(mismatch, -edge, edge, start=start.clip(-REACH, REACH), tolerance=1e-7)
+    return find_root(mismatch, -edge, edge, start=start.clip(-REACH, REACH), tolerance=_ROOT_ERROR)
 
 
-def chance_positive(
-    margin: Callable[[Array, Array], Callable[[Array, Array | slice], Array]], start: Array
-) -> Array:
+def chance_positive(margins: Callable[[Array, Array], tuple[Margin, Array]], size: int) -> Array:
     """The probability that a margin is positive, for independent standard normal ``x`` and ``y``.
 
-    ``margin(x, rows)`` gives the margins as functions of ``y``, in the form that `boundary` takes.
-    Each must be positive on one half-line ``y > b``; ``start`` is a guess at ``b`` for each row.
+    ``margins(x, rows)`` gives the margins as a function of ``(y, active members)``, and a guess at
+    their zeros. Each must be positive on a half-line ``y > b``, and is best given a slope near one.
     """
 
     def given(x: Array, rows: Array) -> Array:
-        owner = np.broadcast_to(rows, x.shape).ravel()
-        return ndtr(-boundary(margin(x.ravel(), owner), start[owner])).reshape(x.shape)
+        flat, owner = x.ravel(), np.broadcast_to(rows, x.shape).ravel()
+        weight = np.exp(-(flat**2) / 2) + 1e-4
+        return ndtr(-_boundary(*margins(flat, owner), weight)).reshape(x.shape)
 
     with np.errstate(all="ignore"):
-        return normal_expectation(given, len(start)).clip(0, 1)
+        return normal_expectation(given, size).clip(0, 1)

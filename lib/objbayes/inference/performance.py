@@ -192,8 +192,8 @@ class Performance:
     def pdf(self, x: ArrayLike) -> Array:
         """The density of the estimate at ``x``, which broadcasts with the truth.
 
-        It is meant for drawing: two or three digits are good. A truncated estimator also has lumps of
-        probability at its two ends, which show in `cdf` alone.
+        It is meant for drawing: two or three digits are good. A truncated estimator also has
+        lumps of probability at its two ends, which show in `cdf` alone.
         """
         x, rows, sampling, shape = self._at_each(x)
         t, (low, high) = self._locate(x, rows), self._design.bounds

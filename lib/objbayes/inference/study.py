@@ -176,7 +176,8 @@ def _run(
             data = draw(truth[index], block.stop - block.start, np.random.default_rng(seed))
             tally.add(index, scores(as_tuple(data), truth[index], block))
 
-    each = max(16, sum(np.size(part) for part in rehearsal) // few.stop)
+    # Methods that take one data set at a time get short blocks, so that the progress bar moves.
+    each = max(16 if vectorized else 512, sum(np.size(part) for part in rehearsal) // few.stop)
     for _ in replicate(experiment, replicates, values_each=each, rng=rng, progress=progress):
         pass
     return tally, [trial.name for trial in trials], truth, replicates

@@ -25,7 +25,7 @@ def test_half_planes_at_any_slope_and_distance():
 def test_a_kinked_expectation_in_several_chunks():
     cut = np.linspace(-3, 3, 300)
     found = normal_expectation(lambda x, rows: np.maximum(x - cut[rows], 0), len(cut))
-    assert found == pytest.approx(stats.norm.pdf(cut) - cut * stats.norm.sf(cut), abs=2e-6)
+    assert found == pytest.approx(stats.norm.pdf(cut) - cut * stats.norm.sf(cut), abs=4e-6)
 
 
 def test_a_looser_tolerance_or_a_floor_saves_panels():

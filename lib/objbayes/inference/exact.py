@@ -19,7 +19,7 @@ REACH = 5.6
 
 # A chi-squared statistic bends the boundary most in its lower tail, so that panel is the shorter.
 _EDGES = np.array([-REACH, -0.6, REACH])
-_PANEL_ERROR = 1.5e-6
+_PANEL_ERROR = 1e-6
 _ROOT_ERROR = 2e-6
 
 Margin = Callable[[Array, Array | slice], Array]

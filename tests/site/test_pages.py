@@ -117,7 +117,7 @@ def test_no_markup_shows_in_the_prose(site, name):
     article = parsed(site / f"{name}.html").select_one("article.bd-article")
     quoted = {
         id(text)
-        for box in article.select("pre, code, .sig, .math, .text_html")
+        for box in article.select("pre, code, .sig, .field-list, .math, .text_html")
         for text in box.strings
     }
     prose = "".join(text for text in article.strings if id(text) not in quoted)

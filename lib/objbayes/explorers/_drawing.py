@@ -24,6 +24,7 @@ Scales = tuple[Scale, Scale]
 
 # The plotting area, in points from the panel's top left corner.
 _LEFT, _TOP, _ACROSS, _DOWN = 54, 22, WIDTH - 68, HEIGHT - 60
+_LABEL_CHARACTERS = 32
 #: Marks are stored as whole numbers of steps, with this many steps to a point.
 STEPS = 5
 _EXTENT = np.array([_ACROSS, _DOWN]) * STEPS
@@ -50,7 +51,7 @@ def draw(panels: Sequence[Panel], first: Sequence[Scales]) -> list[str]:
     for index, panel in enumerate(panels):
         x, y = scales(panel, first[index] if index < len(first) else None)
         pieces.append(_frame(x, y, panel.axes[0].label, panel.axes[1].label, panel.title))
-        pieces += [_mark(mark, x, y) for mark in panel.marks]
+        pieces += [_mark(mark, x, y) for mark in sorted(panel.marks, key=_layer)]
         pieces.append("</svg></svg>")
     keys = ((m.label, _key(m)) for panel in panels for m in panel.marks if m.label)
     readouts = "".join(
@@ -65,6 +66,12 @@ def draw(panels: Sequence[Panel], first: Sequence[Scales]) -> list[str]:
         readouts,
         "</div>",
     ]
+
+
+def _layer(mark: Mark) -> int:
+    """Areas lie lowest, and dashes over solid lines, so that marks which coincide all show."""
+    layers = {"shade": 0, "band": 0, "points": 3}
+    return layers.get(mark.kind, 1 if mark.linestyle == "-" else 2)
 
 
 @lru_cache(maxsize=256)
@@ -90,12 +97,18 @@ def _frame(x: Scale, y: Scale, xlabel: str, ylabel: str, title: str) -> str:
         f'<g class="ob-y" text-anchor="end">{y_ticks}</g></g>'
         f'<text x="{middle}" y="13" font-weight="bold">{escape(title)}</text>'
         f'<text x="{middle}" y="{HEIGHT - 5}">{escape(xlabel)}</text>'
-        f'<text transform="translate(11 {_TOP + _DOWN / 2})rotate(-90)">{escape(ylabel)}</text>'
+        f'<text font-size="{_fitted(ylabel):.3g}" '
+        f'transform="translate(11 {_TOP + _DOWN / 2})rotate(-90)">{escape(ylabel)}</text>'
         # Three points of slack, so that a dot or line on the edge is not cut in half.
         f'<svg class="ob-marks" x="{_LEFT - 3}" y="{_TOP - 3}" width="{_ACROSS + 6}" '
         f'height="{_DOWN + 6}" viewBox="{-3 * STEPS} {-3 * STEPS} {_EXTENT[0] + 6 * STEPS} '
         f'{_EXTENT[1] + 6 * STEPS}" fill="none" stroke-linejoin="round">'
     )
+
+
+def _fitted(label: str) -> float:
+    """Return the font size at which an upright label fits the panel's height."""
+    return FONT_SIZE * min(1.0, _LABEL_CHARACTERS / max(len(label), 1))
 
 
 def _mark(mark: Mark, x_scale: Scale, y_scale: Scale) -> str:

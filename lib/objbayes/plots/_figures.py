@@ -65,6 +65,8 @@ def _keywords(ax: Axes, label: str | None, overrides: dict[str, Any]) -> dict[st
     chosen = style(label, taken=[color for name, color in drawn.items() if name != label])
     if label in drawn:
         chosen["color"] = drawn[label]
+    # Dashes lie over solid lines, so that curves which coincide both show.
+    chosen["zorder"] = 2 if chosen["linestyle"] == "-" else 2.1
     return {**chosen, "label": label, **normalize_kwargs(overrides, Line2D)}
 
 
@@ -75,7 +77,7 @@ def curve(ax: Axes, x: ArrayLike, y: ArrayLike, label: str | None = None, **line
 
 def points(ax: Axes, x: ArrayLike, y: ArrayLike, label: str | None = None, **line: Any) -> None:
     """Draw points in the colour of their label. Keywords go to ``Axes.plot``."""
-    dots = {"linestyle": "none", "marker": "o", "markeredgewidth": 0}
+    dots = {"linestyle": "none", "marker": "o", "markeredgewidth": 0, "zorder": 2.2}
     curve(ax, x, y, label, **{**dots, "rasterized": np.size(x) > _MAX_VECTOR_POINTS, **line})
 
 

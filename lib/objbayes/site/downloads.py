@@ -21,6 +21,7 @@ from objbayes.site.execution import read
 # Stands where a cell was, in the page and then in its Markdown. No text holds these characters.
 _CELL = re.compile("\ue000(\\d+)\ue001")
 _HEADING = re.compile(r"(?<=\n\n)(#{2,4} .*)(?=\n\n)")
+_CAPTIONS = ":is(figcaption, caption):has(.caption-number)"
 _INDEX_CLASS = "cell-index-"
 # Under a heading of its own, a solution can be folded away together with its cells.
 _HEADINGS = {"exercise": "###", "solution": "####"}
@@ -89,11 +90,11 @@ def _prose(body: str) -> str:
         decoration.decompose()
     for cell in page.select("div.cell"):
         index = next(name for name in _classes(cell) if name.startswith(_INDEX_CLASS))
-        captions = [caption.extract() for caption in cell.select("figcaption, caption")]
+        captions = [caption.extract() for caption in cell.select(_CAPTIONS)]
         cell.clear()
         cell.append(f"\ue000{index.removeprefix(_INDEX_CLASS)}\ue001")
         cell.extend(captions)
-    for caption in page.select("figcaption, caption"):
+    for caption in page.select(_CAPTIONS):
         caption.name = "div"
         if table := caption.find_parent("table"):
             table.insert_after(caption)

@@ -9,7 +9,8 @@ addEventListener("load", async () => {
   };
 
   // Whatever scrolls sideways in its own box must be reachable from the keyboard.
-  watch("article :is(pre, div.math mjx-container, .text_html)", (box) => {
+  const boxes = "pre, div.math mjx-container, .text_html, .pst-scrollable-table-container";
+  watch(`article :is(${boxes})`, (box) => {
     if (box.scrollWidth > box.clientWidth) box.tabIndex = 0;
     else box.removeAttribute("tabindex");
   });

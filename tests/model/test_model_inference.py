@@ -127,6 +127,14 @@ def test_an_infinite_expected_loss_has_no_estimate(models):
         model.bayes_estimate(model.posterior([2], model.jeffreys_prior()), "kl")
 
 
+def test_an_expected_loss_that_runs_away_beyond_what_can_be_computed(models):
+    # The divergence holds gamma(1 + estimate / truth), which no power of the truth can tame.
+    model = models("Weibull shape, SymPy")
+    posterior = model.posterior([0.4, 0.7, 0.8, 1.1, 1.3, 1.5], model.jeffreys_prior())
+    with pytest.raises(ValueError, match="no Bayes estimate"):
+        model.bayes_estimate(posterior, "kl")
+
+
 def test_kl_estimate_when_most_counts_say_the_same():
     x, p = sp.symbols("x p", nonnegative=True)
     poisson = 3**x * sp.exp(-3) / sp.factorial(x)

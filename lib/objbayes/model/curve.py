@@ -15,6 +15,7 @@ _ORDER = 12
 _NODES = (chebyshev.chebpts2(_ORDER) + 1) / 2
 _TOLERANCE = 2e-8
 _STRAIGHT = 3e-7
+_NEAR, _FORETOLD = 11, 4e-7
 _MAX_LEVELS = 12
 _MAX_CELLS = 24
 
@@ -73,7 +74,23 @@ class Curve:
         keep = good | ~np.concatenate([[False], good[:-2] & good[2:], [False]])
         run = _longest_run(good[keep])
         edges, values = edges[keep][run], values[keep][run]
-        cells = self._cells(edges, values) if len(edges) > 2 else []
+        # Far values are the costliest, and are not needed where the near ones foretell them.
+        near = np.abs(edges) < _NEAR
+        if near.sum() < 6:
+            near[:] = True
+        cells = self._cells(edges[near], values[near]) if len(edges) > 2 else []
+        self._join(cells, failure)
+        missed = ~near & ~(np.abs(self(edges) - values) < _FORETOLD)
+        first, last = np.flatnonzero(near)[[0, -1]]
+        if missed[:first].any():
+            cells += self._cells(edges[: first + 2], values[: first + 2], skip=-1)
+        if missed[last:].any():
+            cells += self._cells(edges[last - 1 :], values[last - 1 :], skip=0)
+        if missed.any():
+            self._join(cells, failure)
+
+    def _join(self, cells: list[_Cell], failure: str) -> None:
+        cells = sorted(cells, key=lambda cell: cell.left)
         cells = cells[_longest_run(np.array([cell.error < np.inf for cell in cells], dtype=bool))]
         if not cells:
             raise ValueError(failure)
@@ -82,13 +99,18 @@ class Curve:
         self.ends = np.array([knots[0], knots[-1]])
         self._continue()
 
-    def _cells(self, edges: Array, values: Array) -> list[_Cell]:
+    def _cells(self, edges: Array, values: Array, skip: int | None = None) -> list[_Cell]:
+        """Fit the cells between ``edges``, but for one to ``skip`` that is there as a neighbour."""
         width = np.diff(edges)
         kink = np.abs(np.diff(np.diff(values) / width)) * np.minimum(width[:-1], width[1:])
         kink = np.concatenate([kink[:1], kink, kink[-1:]])
         straight = np.maximum(kink[:-1], kink[1:]) < _STRAIGHT
-        cells = [_fit(edges[i : i + 2], values[i : i + 2]) for i in np.flatnonzero(straight)]
-        pending = np.column_stack([edges[:-1], edges[1:]])[~straight]
+        wanted = np.ones(len(width), dtype=bool)
+        wanted[[] if skip is None else skip] = False
+        cells = [
+            _fit(edges[i : i + 2], values[i : i + 2]) for i in np.flatnonzero(straight & wanted)
+        ]
+        pending = np.column_stack([edges[:-1], edges[1:]])[~straight & wanted]
         for level in range(_MAX_LEVELS + 1):
             if not len(pending):
                 break
@@ -106,7 +128,7 @@ class Curve:
             left, right = pending[rough].T
             middle = snapped(self._coordinate, left + 0.48 * (right - left))
             pending = np.column_stack([np.append(left, middle), np.append(middle, right)])
-        return sorted(cells, key=lambda cell: cell.left)
+        return cells
 
     def _continue(self) -> None:
         """Choose the line beyond each end: straight in ``t``, or else in the value itself."""

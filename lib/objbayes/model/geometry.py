@@ -4,7 +4,6 @@ Each function takes flat arrays, and gives NaN where it cannot vouch for six dig
 """
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -181,7 +180,8 @@ def exponential_pull(
     """`forward_pull`, or `reverse_pull` over the information, in an exponential family.
 
     Every score and log ratio is then linear in one statistic, so its values at two observations
-    give its mean, and no quadrature is needed.
+    give its mean, and no quadrature is needed. The result is NaN for a truth so far away that
+    the two observations look alike.
     """
 
     def scores(theta: Array) -> tuple[Array, Array, Array]:
@@ -195,8 +195,4 @@ def exponential_pull(
         return (other_natural - natural) / (other[1] - other[0])
     # The weights of the two observations are those that give the true score a mean of zero.
     pull = (own[0] * other[1] - own[1] * other[0]) / (own[1] - own[0])
-    # To a truth far enough away, the two observations look alike.
-    pull[~distinct] = in_chunks(
-        partial(forward_pull, survey), truth[~distinct], estimate[~distinct]
-    )
-    return pull
+    return np.where(distinct, pull, np.nan)

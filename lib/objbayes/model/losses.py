@@ -17,6 +17,7 @@ from .survey import Survey
 
 DIVERGENCES = ("kl", "reverse_kl", "kl_squared", "kl_sqrt")
 
+_NO_MASS = -150.0
 _BRACKET = np.array([1e-4, 0.16, 0.5, 0.84, 1 - 1e-4])[:, None]
 
 
@@ -35,20 +36,22 @@ def _root_of_mean(
     flat = distribution.ravel()
     low, below, start, above, high = coordinate.locate(inside(coordinate, flat.ppf(_BRACKET)))
     unit = np.abs(pull(coordinate.to_value(below), coordinate.to_value(above), *args))
-    rows, diverges = np.arange(len(start)), np.zeros(len(start), dtype=bool)
+    rows, last = np.arange(len(start)), np.zeros(len(start))
 
     def mean_pull(t: Array, active: Array | slice) -> tuple[Array, Array | None]:
         mean = flat[active].expect(
             lambda truth, *rest: pull(inside(coordinate, truth), *rest),
             args=[coordinate.to_value(t), *(arg[active] for arg in args)],
         )
-        diverges[rows[active]] |= ~np.isfinite(mean)
+        last[rows[active]] = mean / unit[active]
         first = (1 / (above - below))[active] if (t == start[active]).all() else None
         return np.where(np.isfinite(mean), mean / unit[active], 0), first
 
     reach = 3 * (high - low)
     t = find_root(mean_pull, low - reach, high + reach, start=start, tolerance=1e-6)
-    return np.where(diverges, np.nan, coordinate.to_value(t)).reshape(distribution.shape)[()]
+    # A mean that diverges leaves the search with no root to end on.
+    found = np.abs(last) < 0.03
+    return np.where(found, coordinate.to_value(t), np.nan).reshape(distribution.shape)[()]
 
 
 def mean_arc_length_estimate(metric: Metric, distribution: Distribution) -> Array:
@@ -81,22 +84,38 @@ def divergence_estimate(
     coordinate = parts[0].coordinate
     if any(part.moving for part in parts):
         return _nested_estimate(divergence, distribution, coordinate)
-    slope = geometry.reverse_pull if reverse else geometry.forward_pull
+    flat, slope = distribution.ravel(), geometry.reverse_pull if reverse else geometry.forward_pull
+    rows, middle = np.arange(flat.shape[0]), flat.median()
     sound = np.array([part.theta[part.observation.sound][[0, -1]] for part in parts])
-
+    ends = np.array([sound[:, 0].max(), sound[:, 1].min()])
+    pair = None
     if len(parts) == 1 and parts[0].exponential and not parts[0].underflows:
-        quick = partial(geometry.exponential_pull, parts[0], reverse=reverse)
-        pair = geometry.anchors(parts[0], distribution.ravel().median())
-        if np.isfinite(pair).all():
-            return _root_of_mean(
-                distribution, partial(geometry.in_chunks, quick, size=2**13), coordinate, *pair
-            )
+        pair = np.array(geometry.anchors(parts[0], middle))
+        pair = pair if np.isfinite(pair).all() else None
 
-    def pull(truth: Array, estimate: Array) -> Array:
-        truth = np.clip(truth, sound[:, 0].max(), sound[:, 1].min())
-        return geometry.total(slope, parts, truth, estimate)
+    def log_density(theta: Array, at: Array) -> Array:
+        return flat[at].logpdf(theta) + coordinate.log_jacobian(coordinate.locate(theta))
 
-    return _root_of_mean(distribution, pull, coordinate)
+    def pull(truth: Array, estimate: Array, at: Array) -> Array:
+        truth, estimate, at = np.broadcast_arrays(truth, estimate, at.astype(int))
+        result = np.full(truth.shape, np.nan)
+        if pair is not None:
+            quick = partial(geometry.exponential_pull, parts[0], reverse=reverse)
+            result = geometry.in_chunks(quick, truth, estimate, *pair[:, at], size=2**13)
+        slow = np.isnan(result)
+        result[slow] = 0
+        slow[slow] = log_density(truth[slow], at[slow]) > _NO_MASS
+        result[slow] = geometry.total(slope, parts, np.clip(truth[slow], *ends), estimate[slow])
+        return result
+
+    estimate = _root_of_mean(distribution, pull, coordinate, rows)
+    if pair is not None:
+        return estimate
+    # The pull stops at the ends of what can be computed, so a mean that runs away is seen there.
+    edges = coordinate.to_value(coordinate.locate(ends) + np.array([[0, 0], [1, -1]]))[..., None]
+    sizes = np.log(np.abs(pull(edges, middle, rows))) + log_density(edges, rows)
+    runs_away = ((sizes[0] > sizes[1] - 0.01) & (sizes[0] > -np.inf)).any(axis=0)
+    return np.where(runs_away.reshape(distribution.shape), np.nan, estimate)[()]
 
 
 def table(

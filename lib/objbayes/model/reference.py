@@ -8,7 +8,7 @@ from scipy.interpolate import CubicSpline
 
 from ..core import ImproperError, checks
 from ..core.arrays import Array, Seed
-from ..core.coordinates import Coordinate, Line, log_cosh
+from ..core.coordinates import Coordinate, log_cosh
 from ..inference.priors import Prior
 from ..inference.reference import ReferenceEstimate, estimate_reference_prior
 from ..inference.simulation import BLOCK_VALUES, replicate
@@ -96,9 +96,13 @@ def default_values(parts: Sequence[Survey], jeffreys: Prior | None, n: int) -> A
     usable = np.ones(len(t), dtype=bool)
     for part in parts:
         usable &= np.interp(t, part.t, part.observation.sound & part.resolved) == 1
-    if jeffreys is not None and not isinstance(coordinate, Line):
-        # The posterior's standard deviation, as a share of the distance to the end of the domain.
-        spread = (1 + bounded) * np.exp(-jeffreys.log_density(t)) / np.sqrt(n)
+    if jeffreys is not None:
+        # The posterior's standard deviation, as a share of the way over which the model changes.
+        log_speed = jeffreys.log_density(t)
+        change = (
+            np.abs(2 * np.gradient(log_speed - log_cosh(t), t)) if parts[0].line else 1 + bounded
+        )
+        spread = change * np.exp(-log_speed) / np.sqrt(n)
         usable &= spread < max(0.3, 1.2 * spread[usable].min(initial=np.inf))
     if usable.sum() < 2:
         raise ValueError("No default values suit this model. Give some typical ones as values=.")

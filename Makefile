@@ -16,7 +16,7 @@ test: book  ## Run every test, those of the built book included
 	$(BIN)/pytest -n auto --dist loadgroup
 
 test-quick: $(READY)  ## Run the tests that need neither the book nor a browser
-	$(BIN)/pytest -n auto -m "not book"
+	$(BIN)/pytest -n auto --dist loadgroup -m "not book"
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -33,6 +33,7 @@ POISSON = a**y * sp.exp(-a) / sp.factorial(y)
         (1 / a, x, {"support": (a, 0)}, "not defined"),
         (1 / a, x, {"support": (0, x)}, "support may hold only a"),
         (sp.Heaviside(a - y) * sp.Heaviside(y) / a, y, {}, r"support=\(0, theta\)"),
+        (sp.polylog(3, -a * x), x, {}, "cannot evaluate"),
         (sp.exp(-x), x, {}, "does not depend on the parameter"),
         (a * sp.exp(-a * x), (x, y), {}, "Model.joint"),
     ],

@@ -80,6 +80,17 @@ def test_newer_scipy_distributions_work():
     assert model.sample(2, 4000, rng=1).std() == pytest.approx(2, rel=0.05)
 
 
+def test_a_normal_cdf_in_a_density_keeps_its_tail():
+    x, slant = sp.symbols("x slant", real=True)
+    density = sp.exp(-(x**2) / 2) * (1 + sp.erf(slant * x / sp.sqrt(2))) / sp.sqrt(2 * sp.pi)
+    model, known = (
+        Model(density, x, slant, domain=(-np.inf, np.inf)),
+        Model.from_scipy(stats.skewnorm, (-np.inf, np.inf)),
+    )
+    assert model.fisher_information(0) == pytest.approx(2 / np.pi)
+    assert model.kl([-3, 0], 20) == pytest.approx(known.kl([-3, 0], 20))
+
+
 def test_limits_written_as_a_piecewise_density_become_the_support():
     x, top = sp.symbols("x top", real=True)
     density = sp.Piecewise((1 / top, (x >= 0) & (x < top)), (0, True))

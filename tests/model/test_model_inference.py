@@ -112,6 +112,29 @@ def test_bayes_estimates_of_an_exponential_rate(models, loss, exact):
     assert model.bayes_estimate(posterior, loss) == pytest.approx([exact, exact / 10], rel=1e-6)
 
 
+@pytest.mark.parametrize("total", [0, 1, 9])
+def test_kl_estimates_from_skewed_posteriors(models, total):
+    poisson, coin, variance = map(models, ["Poisson", "Bernoulli", "normal variance, SymPy"])
+    first, second = total + 0.5, 9.5 - total
+    mean_log_odds = digamma(first) - digamma(second)
+    for model, data, forward, reverse in [
+        (poisson, [0, total], first / 2, np.exp(digamma(first)) / 2),
+        (coin, np.arange(9) < total, first / 10, 1 / (1 + np.exp(-mean_log_odds))),
+        (variance, [1, 1, 1, total], (3 + total**2) / 2, (3 + total**2) / 4),
+    ]:
+        posterior = model.posterior(data, model.jeffreys_prior())
+        found = [model.bayes_estimate(posterior, loss) for loss in ("kl", "reverse_kl")]
+        assert found == pytest.approx([forward, reverse], rel=1e-5)
+
+
+def test_kl_estimates_outside_an_exponential_family_minimise_the_expected_loss(models):
+    model = models("Cauchy scale, SymPy")
+    posterior = model.posterior([0.3, -2, 40], model.jeffreys_prior())
+    exact = model.bayes_estimate(posterior, lambda s, a: np.log((s + a) ** 2 / (4 * s * a)))
+    for loss in ("kl", "reverse_kl"):
+        assert model.bayes_estimate(posterior, loss) == pytest.approx(exact, rel=1e-5)
+
+
 def test_expected_losses_of_an_exponential_rate(models):
     model = models("exponential rate, SymPy")
     posterior = model.posterior([1, 2, 3], model.jeffreys_prior())
@@ -187,3 +210,18 @@ def test_coverage_where_it_is_known(models):
 def test_samples_of_a_sympy_family_invert_its_cdf(models, name, law):
     expected = law.ppf(np.random.default_rng(5).random((3, 200)))
     assert models(name).sample(0.7, 200, size=3, rng=5) == pytest.approx(expected, rel=1e-6)
+
+
+def test_rounding_noise_far_from_the_data_makes_no_false_peak():
+    # SciPy's log density of F is noise beyond about 1e12 degrees of freedom, and some is huge.
+    model = Model.from_scipy(lambda df: stats.f(df, 5), (0, np.inf))
+    data, grid = stats.f(3, 5).rvs(100, random_state=1), np.linspace(1, 6, 5001)
+    best = grid[stats.f(grid[:, None], 5).logpdf(data).sum(axis=1).argmax()]
+    assert model.mle(data) == pytest.approx(best, abs=1e-3)
+    assert model.posterior(data, model.jeffreys_prior()).median() == pytest.approx(best, abs=0.1)
+
+
+def test_counts_so_large_that_their_density_is_noisy(models):
+    model, data = models("Poisson"), 1e9 + np.array([-4e4, 1e4, 3e4])
+    exact = stats.gamma(3e9 + 0.5).ppf(LEVELS) / 3
+    assert model.posterior(data, model.jeffreys_prior()).ppf(LEVELS) == pytest.approx(exact, abs=1)

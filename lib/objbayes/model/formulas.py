@@ -118,7 +118,7 @@ def agrees(
     known = np.isfinite(numbers)
     try:
         values = compiled(symbols, formula)(*(each[known] for each in points))
-    except (NameError, TypeError, NotImplementedError):
+    except (ValueError, NotImplementedError):
         return False  # It holds a function that NumPy and SciPy lack, so it cannot be checked.
     return bool(known.any() and np.allclose(values, numbers[known], rtol=1e-5, atol=1e-12))
 

@@ -99,8 +99,6 @@ class Likelihood:
         self.data = [x.reshape(-1, self.n) for x in data]
         self.rows = np.arange(len(self.data[0]))
         self._terms = [p.family.log_likelihood(x) for p, x in zip(parts, self.data, strict=True)]
-        self._limits = np.array([max(p.limits[0] for p in parts), min(p.limits[1] for p in parts)])
-        self._cut_short = self._limits != self.coordinate.limits
         self.moving = any(part.moving for part in parts)
         self._find_range()
         self.loc = np.zeros(len(self.rows))
@@ -111,6 +109,18 @@ class Likelihood:
         low, high = (self.coordinate.locate(end - self.loc) for end in self.range)
         self.bounds = low, high
 
+        # Noise is kept out, unless the likelihood is still climbing where it begins.
+        quiet, trusted = np.array([[p.quiet_limits, p.limits] for p in parts]).transpose(1, 2, 0)
+        self._limits = np.array([quiet[0].max(), quiet[1].min()])
+        self._continue()
+        climbing = (self._slopes > 1).any(axis=1)
+        if (climbing & self._cut_short).any():
+            self._limits = np.where(climbing, [trusted[0].max(), trusted[1].min()], self._limits)
+            self._continue()
+
+    def _continue(self) -> None:
+        """Find the straight lines that continue the log likelihood beyond its limits."""
+        self._cut_short = self._limits != self.coordinate.limits
         t = snapped(
             self.coordinate, np.concatenate([self._limits, self._limits - np.array([-1, 1])])
         )

@@ -29,23 +29,23 @@ def inside(coordinate: Coordinate, theta: Array) -> Array:
 def _root_of_mean(
     distribution: Distribution, pull: Callable[..., Array], coordinate: Coordinate, *args: Array
 ) -> Array:
-    """The estimate at which the mean of ``pull(truth, estimate, *args)`` rises through zero.
-
-    The pull is about the difference of the two, in units of the spread of the distribution.
-    """
+    """The estimate at which the mean of ``pull(truth, estimate, *args)`` rises through zero."""
     flat = distribution.ravel()
-    low, below, start, above, high = coordinate.locate(inside(coordinate, flat.ppf(_BRACKET)))
-    unit = np.abs(pull(coordinate.to_value(below), coordinate.to_value(above), *args))
+    quantiles = inside(coordinate, flat.ppf(_BRACKET))
+    low, below, start, above, high = coordinate.locate(quantiles)
     rows, last = np.arange(len(start)), np.zeros(len(start))
 
     def mean_pull(t: Array, active: Array | slice) -> tuple[Array, Array | None]:
+        given = [inside(coordinate, coordinate.to_value(t)), *(arg[active] for arg in args)]
         mean = flat[active].expect(
-            lambda truth, *rest: pull(inside(coordinate, truth), *rest),
-            args=[coordinate.to_value(t), *(arg[active] for arg in args)],
+            lambda truth, *rest: pull(inside(coordinate, truth), *rest), args=given
         )
-        last[rows[active]] = mean / unit[active]
+        # In units of its own spread, the pull cannot fade away far out and pass for a root.
+        mean = last[rows[active]] = mean / np.ptp(
+            pull(quantiles[[1, 3]][:, active], *given), axis=0
+        )
         first = (1 / (above - below))[active] if (t == start[active]).all() else None
-        return np.where(np.isfinite(mean), mean / unit[active], 0), first
+        return np.where(np.isfinite(mean), mean, 0), first
 
     reach = 3 * (high - low)
     t = find_root(mean_pull, low - reach, high + reach, start=start, tolerance=1e-6)

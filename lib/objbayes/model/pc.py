@@ -19,7 +19,6 @@ LogDensity = Callable[[Array], Array]
 
 _KNOTS = np.unique(np.concatenate([np.arange(-400, 400.1, 0.25), np.arange(-60, 60, 2**-5)]))
 _OUTER = np.logspace(3, 15, 25)
-_ADVICE = "Give that model as limit=, a SciPy distribution."
 
 
 def _extrapolated(part: Survey, end: float) -> LogDensity:
@@ -37,7 +36,11 @@ def _extrapolated(part: Survey, end: float) -> LogDensity:
     gaps = 2.0 ** -np.arange(6, 26)
     settled = np.array([estimate(typical, gap)[1].max() < 1e-9 for gap in gaps])
     if not settled.any():
-        raise ValueError(f"The family does not settle to a distribution at {end:g}. {_ADVICE}")
+        raise ValueError(
+            f"There is no base model at {end:g}: the log density does not settle there, so the KL "
+            "divergence from it seems to be infinite. Choose another base or, if there is a "
+            "limiting SciPy distribution, give it as limit=."
+        )
 
     def log_density(x: Array) -> Array:
         # Far out in the tails the members must be nearer, and can be, as rounding matters less.
@@ -128,7 +131,8 @@ class _Side:
 
     def _tabulate(self) -> None:
         rates = self.log_rate(_KNOTS)
-        self._near, self._far = (np.diff(rates) / np.diff(_KNOTS))[[0, -1]].tolist()
+        slopes: Array = np.diff(rates) / np.diff(_KNOTS)
+        self._near, self._far = float(slopes[0]), float(slopes[-1])
         self._far = self._far if abs(self._far) > 1e-9 else 0.0
         if not self._near > 0:
             raise ValueError("The family does not come close to the base model in KL divergence.")

@@ -34,7 +34,7 @@ _PANEL_BUDGET = 300
 _MODE_BUDGET = 24
 _FLOOR = -1e300
 #: Below this log weight, a quantity may overflow or be undefined and it does not matter.
-_NEGLIGIBLE = -45.0
+_NEGLIGIBLE = -33.0
 
 
 def clean(log_weight: Array, quantity: Array) -> tuple[Array, Array]:

@@ -53,6 +53,8 @@ class Survey:
         Whether floating point can hold the observations at each probe.
     limits : (float, float)
         The working coordinates between which the density has not been lost to rounding.
+    quiet_limits : (float, float)
+        Those between which it is not even too noisy to integrate.
     """
 
     def __init__(self, family: Family, coordinate: Coordinate) -> None:
@@ -65,11 +67,7 @@ class Survey:
         self._refuse_if_wrong()
         known = self.ends[:, ~np.isnan(self.ends).any(axis=0) & ~self._lost]
         self.moving = bool((known != known[:, :1]).any())
-        below, above = (np.flatnonzero(self._lost & side) for side in (self.t < 0, self.t > 0))
-        self.limits = (
-            self.t[below[-1] + 1] if len(below) else coordinate.limits[0],
-            self.t[above[0] - 1] if len(above) else coordinate.limits[1],
-        )
+        self.limits, self.quiet_limits = map(self._within, (self._lost, self._lost | self._noisy))
         self._measure_pace()
         typical = self.observation.quartiles[:, :, None]
         logs = family.log_density(typical, self.theta[self.observation.sound])
@@ -77,6 +75,14 @@ class Survey:
             raise ValueError("The density does not depend on the parameter.")
         vanishes = (logs == -np.inf).any() and family.may_underflow and not self.moving
         self.underflows = bool(vanishes and not (np.isfinite(logs) & (logs < -1500)).any())
+
+    def _within(self, bad: Array) -> tuple[float, float]:
+        """The last probe before a ``bad`` one, on each side of the middle."""
+        below, above = (np.flatnonzero(bad & side) for side in (self.t < 0, self.t > 0))
+        low, high = self.coordinate.limits
+        return self.t[below[-1] + 1] if len(below) else low, self.t[above[0] - 1] if len(
+            above
+        ) else high
 
     def _look(self, t: Array) -> None:
         self.t, self.theta = t, self.coordinate.to_value(t)
@@ -89,6 +95,7 @@ class Survey:
             if isinstance(space, Continuum):
                 first, middle, third = seen.quartiles[:, at]
                 resolved[at] = ~(third - first <= 1e-9 * np.abs(middle)) & ~space.out_of_reach()
+        self._noisy = ~np.isfinite(seen.mass) & resolved & (np.abs(t) > _CENTRAL + 0.1)
         self._off = np.abs(seen.mass - 1) > MASS_TOLERANCE
         self._lost = self._off & resolved & (seen.mass > 0) | np.isnan(self.ends).any(axis=0)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from scipy.special import ive
+from scipy.special import ive, log_ndtr
 from sympy.core.function import AppliedUndef
 
 from ..core.arrays import Array
@@ -21,9 +21,10 @@ _NUMERIC = {
     "log_one_plus": lambda value: np.log1p(np.where(value < -1, -2 - value, value)),
     "log_sum": np.logaddexp,
     "log_cosh": log_cosh,
+    "log_erfc": lambda value: np.log(2) + log_ndtr(-np.sqrt(2) * value),
     "log_bessel_i": lambda order, value: np.log(ive(order, value)) + np.abs(value),
 }
-_log_size, _log_one_plus, _log_sum, _log_cosh, _log_bessel_i = (
+_log_size, _log_one_plus, _log_sum, _log_cosh, _log_erfc, _log_bessel_i = (
     sp.Function(name) for name in _NUMERIC
 )
 
@@ -52,7 +53,13 @@ def _stable_log(value: sp.Expr) -> sp.Expr:
         return sp.Piecewise(*((_stable_log(piece), where) for piece, where in parts))
     if value.is_number:
         return sp.log(abs(value)) if value else -sp.oo
+    if isinstance(value, sp.erfc):
+        return _log_erfc(parts[0])
     if isinstance(value, sp.Add):
+        constant, rest = value.as_coeff_Add()
+        for sign in (1, -1):
+            if constant and isinstance(error_function := sign * rest / constant, sp.erf):
+                return _stable_log(constant) + _log_erfc(-sign * error_function.args[0])
         if value.has(sp.exp) and all(term.is_positive for term in parts):
             return reduce(_log_sum, map(_stable_log, parts))
         if sp.S.One in parts:
@@ -66,7 +73,10 @@ def compiled(symbols: Sequence[sp.Symbol], expression: sp.Expr) -> Callable[...,
 
     def at(*values: Array) -> Array:
         shape = np.broadcast_shapes(*map(np.shape, values))
-        return np.broadcast_to(np.asarray(np.real(function(*values)), dtype=float), shape)
+        try:
+            return np.broadcast_to(np.asarray(np.real(function(*values)), dtype=float), shape)
+        except (NameError, TypeError) as error:
+            raise ValueError(f"NumPy and SciPy cannot evaluate the formula: {error}.") from None
 
     return at
 

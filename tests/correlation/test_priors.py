@@ -123,3 +123,21 @@ def test_a_spike_and_slab_prior_needs_no_breakpoint(seed):
     weights = [np.exp(part.log_normaliser()) for part in parts]
     expected = np.average([part.mean() for part in parts], weights=weights)
     assert cor.posterior_from_stats(3, 6, 1, mixed).mean() == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.parametrize("log_gap", [lambda r: np.log(1 - r**2), lambda r: np.log1p(-(r**2))])
+def test_a_pole_that_rounding_turns_into_infinity_is_still_judged(log_gap):
+    def hyperprior(r):
+        return np.log(abs(r) / ((1 - r**2) * -log_gap(r)))
+
+    def pc(r):
+        return np.log(abs(r) / ((1 - r**2) * np.sqrt(abs(log_gap(r))))) - np.sqrt(abs(log_gap(r)))
+
+    with pytest.raises(ValueError, match=r"improper|NaN"):
+        cor.posterior_from_stats(3, 5, 1, cor.custom_prior(hyperprior))
+    with pytest.raises(ImproperError):
+        cor.posterior_from_stats(3, 5, 1, cor.custom_prior(lambda r: np.log(abs(r / log_gap(r)))))
+    typed, built_in = (
+        cor.posterior_from_stats(3, 5, 1, p) for p in (cor.custom_prior(pc), cor.pc_prior(rate=1))
+    )
+    assert typed.mean() == pytest.approx(built_in.mean(), abs=1e-8)

@@ -19,6 +19,8 @@ from .arrays import Array
 # distance from it still has three good digits; and the most extreme value that can be squared.
 _RELATIVE_GAP = 2.0**-43
 _EXTREME = 1e150
+# Within this of a limit, floats are so sparse that rounding shows in the working coordinate.
+_COARSE = 9
 
 
 def log_cosh(t: Array) -> Array:
@@ -81,17 +83,27 @@ class Coordinate(ABC):
         """
         low, high = self.limits
 
-        def inside(t: Array, *args: Any) -> Array:
-            return log_density(self.to_value(t), *args) + self.log_jacobian(t)
+        def rounded(t: Array, *args: Any) -> tuple[Array, Array]:
+            """The nearest coordinate whose value is a float, and the log density there."""
+            x = self.to_value(t)
+            t = self.from_value(x)
+            return t, log_density(x, *args) + self.log_jacobian(t)
 
         def in_coordinate(t: Array, *args: Any) -> Array:
-            values = inside(np.clip(t, low, high), *args)
-            for end, inward, beyond in ((low, 1, t < low), (high, -1, t > high)):
-                if np.any(beyond):
-                    near = self.from_value(self.to_value(np.full((1,) * np.ndim(t), end + inward)))
-                    slope = (values - inside(near, *args)) / (end - near)
+            inside = np.clip(t, low, high)
+            at, values = rounded(inside, *args)
+            for end, inward, near in ((low, 1, t < low + _COARSE), (high, -1, t > high - _COARSE)):
+                if np.any(near):
+                    (a, outer), (b, inner) = (
+                        rounded(np.full((1,) * np.ndim(t), point), *args)
+                        for point in (end, end + inward)
+                    )
+                    slope = (outer - inner) / (a - b)
+                    # Undoing the rounding of x removes noise that the quadrature would chase.
+                    rise = np.clip(slope, -20, 20) * (inside - at) + slope * (t - inside)
+                    values = np.where(near & np.isfinite(slope), values + rise, values)
                     values = np.where(
-                        beyond & (values > -np.inf), values + slope * (t - end), values
+                        (inward * (inside - t) > 0) & np.isnan(slope), -np.inf, values
                     )
             return values
 

@@ -89,7 +89,7 @@ class Density:
     def _values(self, left: Array, right: Array, rows: Array) -> Array:
         """The density at the nodes of one panel for each row, times the panel's width."""
         shift = self.table.log_norm[rows] - np.log(right - left)
-        logs, _ = log_values(self.log_f, rule.nodes_on(left, right), rows, shift)
+        logs, _, _ = log_values(self.log_f, rule.nodes_on(left, right), rows, shift)
         return np.exp(logs, out=logs)
 
     def log_pdf(self, t: Array, rows: Array) -> Array:

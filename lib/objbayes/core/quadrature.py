@@ -140,7 +140,8 @@ def refine(
     A panel's error may be ``tolerance`` of its row's integral, plus the row's absolute ``floor``.
     """
     size = len(rows)
-    pieces, error, overshoot = _measure(log_f, rows, panels, shift, factor)
+    hidden = np.zeros(size)
+    pieces, error, overshoot = _measure(log_f, rows, panels, shift, factor, hidden)
     diverges = np.zeros(size, dtype=bool)
     for rounds in range(_MAX_ROUNDS + 1):
         if overshoot is not None:
@@ -174,35 +175,56 @@ def refine(
             rough[source],
         )
         panels.left[new], panels.right[new] = finer.left, finer.right
-        pieces[new], error[new], overshoot = _measure(log_f, rows, finer, shift, factor)
+        pieces[new], error[new], overshoot = _measure(log_f, rows, finer, shift, factor, hidden)
+    if factor is None:
+        diverges |= hidden > 1e-6 * scale
     return Integral(panels, pieces, np.bincount(panels.owner, pieces, size), shift, diverges)
 
 
-def log_values(log_f: RowFunction, t: Array, rows: Array, shift: Array) -> tuple[Array, float]:
-    """``log_f - shift`` at the nodes ``t``, and the largest of them. A pole counts as zero."""
+def log_values(
+    log_f: RowFunction, t: Array, rows: Array, shift: Array
+) -> tuple[Array, float, Array | None]:
+    """``log_f - shift`` at the nodes ``t``, the largest of them, and the mass lost in poles.
+
+    A pole counts as zero. Where rounding has widened it into a stretch, each panel loses at least
+    the length of that stretch times the density next to it.
+    """
     logs = evaluate(log_f, t, rows) - shift
     top = logs.max()
-    if not top < np.inf:
-        if np.isnan(top):
-            raise ValueError(
-                "The log density is NaN next to where it has mass. "
-                "Return -inf where the density is zero, or narrow its support."
-            )
-        logs[logs == np.inf] = -np.inf
-        top = logs.max()
-    return logs, top
+    if top < np.inf:
+        return logs, top, None
+    if np.isnan(top):
+        raise ValueError(
+            "The log density is NaN next to where it has mass. "
+            "Return -inf where the density is zero, or narrow its support."
+        )
+    pole = logs == np.inf
+    logs[pole] = -np.inf
+    length = (np.diff(t, axis=0) * (pole[1:] & pole[:-1])).sum(axis=0)
+    beside = np.where(pole[1:] != pole[:-1], np.maximum(logs[1:], logs[:-1]), -np.inf).max(axis=0)
+    return logs, logs.max(), length * np.exp(beside)
 
 
 def _measure(
-    log_f: RowFunction, rows: Array, panels: Panels, shift: Array, factor: RowFunction | None
+    log_f: RowFunction,
+    rows: Array,
+    panels: Panels,
+    shift: Array,
+    factor: RowFunction | None,
+    hidden: Array,
 ) -> tuple[Array, Array, Array | None]:
-    """Each panel's integral and error; and, if a row tops its shift by far, by how much."""
+    """Each panel's integral and error; and, if a row tops its shift by far, by how much.
+
+    Raises ``hidden`` to the most mass that any panel of a row loses in poles.
+    """
     pieces, error = np.empty((2, len(panels.owner)))
     overshoot = None
     for part in chunks(len(pieces), _BLOCK):
         owner, left, right = panels.owner[part], panels.left[part], panels.right[part]
         t = rule.nodes_on(left, right)
-        logs, top = log_values(log_f, t, rows[owner], shift[owner])
+        logs, top, lost = log_values(log_f, t, rows[owner], shift[owner])
+        if lost is not None:
+            np.fmax.at(hidden, owner, lost)
         if top > 300:
             overshoot = np.zeros(len(rows)) if overshoot is None else overshoot
             np.maximum.at(overshoot, owner, logs.max(axis=0))

@@ -39,12 +39,7 @@ def fiducial(x: ArrayLike, y: ArrayLike, mean: ArrayLike | None = None) -> Distr
     >>> print(f"{low:.5f} {high:.5f}")
     0.46530 0.85739
     """
-    known_mean = mean is not None
-    pairs = data.paired(x, y, least=3 - known_mean)
-    data.require_varying(pairs)
-    together, apart, scattered = data.angle_halves(pairs, mean)
-    data.require_scatter(scattered)
-    return fiducial_of(pairs.shape[-1] - 1 + known_mean, np.log(together / apart) / 2, known_mean)
+    return fiducial_of(*observed_angle(x, y, mean), mean is not None)
 
 
 def fiducial_from_stats(n: ArrayLike, r: ArrayLike, known_mean: bool = False) -> Distribution:
@@ -58,7 +53,7 @@ def fiducial_from_stats(n: ArrayLike, r: ArrayLike, known_mean: bool = False) ->
         (1 - \rho^2)^{(\nu - 2)/2} (1 - r\rho)^{1/2 - \nu}
         \, {}_2F_1\!\left(\tfrac32, -\tfrac12; \nu + \tfrac12; \tfrac{1 + r\rho}{2}\right).
     """
-    return fiducial_of(*_given(n, r, known_mean), known_mean)
+    return fiducial_of(*given_angle(n, r, known_mean), known_mean)
 
 
 def sample_fiducial(
@@ -74,15 +69,25 @@ def sample_fiducial(
         \frac{\rho}{\sqrt{1 - \rho^2}}
         = \frac{1}{\sqrt{U_1}} \left( \frac{r}{\sqrt{1 - r^2}} \sqrt{U_2} - U_3 \right).
     """
-    df, observed = _given(n, r, known_mean)
+    df, observed = given_angle(n, r, known_mean)
     shape, generator = batch_shape(size, df, observed), np.random.default_rng(rng)
     first, second = generator.chisquare(df, shape), generator.chisquare(df - 1, shape)
     slope = np.sinh(observed) * np.sqrt(second) - generator.standard_normal(shape)
     return slope / np.sqrt(first + slope**2)
 
 
-def _given(n: ArrayLike, r: ArrayLike, known_mean: bool) -> tuple[Array, Array]:
-    """The degrees of freedom and atanh(r)."""
+def observed_angle(x: ArrayLike, y: ArrayLike, mean: ArrayLike | None) -> tuple[int, Array]:
+    """The degrees of freedom and atanh(r), from the data."""
+    known_mean = mean is not None
+    pairs = data.paired(x, y, least=3 - known_mean)
+    data.require_varying(pairs)
+    together, apart, scattered = data.angle_halves(pairs, mean)
+    data.require_scatter(scattered)
+    return pairs.shape[-1] - 1 + known_mean, np.log(together / apart) / 2
+
+
+def given_angle(n: ArrayLike, r: ArrayLike, known_mean: bool) -> tuple[Array, Array]:
+    """The degrees of freedom and atanh(r), from the statistics."""
     if not isinstance(known_mean, bool | np.bool_):
         raise ValueError(f"known_mean must be True or False, not {known_mean!r}.")
     n, r = checks.whole(n, "n", least=3 - known_mean), check_correlation(r, "r", closed=True)
@@ -105,7 +110,9 @@ def _hypergeometric_polynomials(a: float, df: Array) -> Array:
 
 def fiducial_of(df: ArrayLike, observed: Array, known_mean: bool) -> Distribution:
     """The fiducial from the degrees of freedom and ``atanh(r)``, which need no checking."""
-    return _law(1.5, df, observed, "fiducial (known means)" if known_mean else "fiducial")
+    return hypergeometric_law(
+        1.5, -1, df, observed, "fiducial (known means)" if known_mean else "fiducial"
+    )
 
 
 def empirical_distribution(n: ArrayLike, rho: ArrayLike, known_mean: bool = False) -> Distribution:
@@ -123,12 +130,14 @@ def empirical_distribution(n: ArrayLike, rho: ArrayLike, known_mean: bool = Fals
     >>> print(f"{empirical_distribution(3, 0, known_mean=True).var():.6f}")
     0.333333
     """
-    df, centre = _given(n, check_correlation(rho), known_mean)
-    return _law(0.5, df, centre, "sampling distribution of r")
+    df, centre = given_angle(n, check_correlation(rho), known_mean)
+    return hypergeometric_law(0.5, 1, df, centre, "sampling distribution of r")
 
 
-def _law(a: float, df: ArrayLike, observed: Array, name: str) -> Distribution:
-    """The two laws differ only in ``a``, and in which of r and rho is held fixed."""
+def hypergeometric_law(
+    a: float, tilt: int, df: ArrayLike, observed: Array, name: str
+) -> Distribution:
+    """The density ``cosh(z - observed)**(1/2 - df) * cosh(z)**(tilt/2) * 2F1(a, 1 - a)``."""
     distinct, which = np.unique(df, return_inverse=True)
     polynomials = _hypergeometric_polynomials(a, distinct)
 
@@ -141,7 +150,7 @@ def _law(a: float, df: ArrayLike, observed: Array, name: str) -> Distribution:
             factor += coefficient
             factor *= argument
         factor += others[-1] + 1
-        factor *= np.sqrt(level if a < 1 else 1 / level)
+        factor *= np.sqrt(level if tilt > 0 else 1 / level)
         return (0.5 - distinct[which]) * np.log(offset) + np.log(factor)
 
     return Distribution.in_coordinate(

@@ -1,14 +1,10 @@
 """The reference posterior of the correlation, for unknown variances."""
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Distribution
 from ..core.arrays import Array
-from ..core.coordinates import log_cosh
-from . import pairs as data
-from .fiducials import _given, _law
-from .parameter import COARSE_SCAN, Z
+from .fiducials import given_angle, hypergeometric_law, observed_angle
 
 
 def reference_posterior(x: ArrayLike, y: ArrayLike, mean: ArrayLike | None = None) -> Distribution:
@@ -34,12 +30,7 @@ def reference_posterior(x: ArrayLike, y: ArrayLike, mean: ArrayLike | None = Non
     >>> print(f"{low:.3f} {high:.3f}")
     0.466 0.858
     """
-    known_mean = mean is not None
-    pairs = data.paired(x, y, least=3 - known_mean)
-    data.require_varying(pairs)
-    together, apart, scattered = data.angle_halves(pairs, mean)
-    data.require_scatter(scattered)
-    return _posterior(pairs.shape[-1] - 1 + known_mean, np.log(together / apart) / 2)
+    return _posterior(*observed_angle(x, y, mean))
 
 
 def reference_posterior_from_stats(
@@ -54,16 +45,9 @@ def reference_posterior_from_stats(
 
         (1 - \rho^2)^{\nu/2 - 1} \int_0^\infty (\cosh w - r\rho)^{-\nu} \, \mathrm{d}w .
     """
-    return _posterior(*_given(n, r, known_mean))
+    return _posterior(*given_angle(n, r, known_mean))
 
 
 def _posterior(df: ArrayLike, observed: Array) -> Distribution:
     # The integral is that in the sampling law of r, and is symmetric in r and rho.
-    mirror = _law(0.5, df, observed, "reference posterior")
-    return Distribution.in_coordinate(
-        lambda z, rows: mirror._density.log_f(z, rows) - log_cosh(z),
-        Z,
-        args=[mirror._rows],
-        scan=COARSE_SCAN,
-        name="reference posterior",
-    )
+    return hypergeometric_law(0.5, -1, df, observed, "reference posterior")

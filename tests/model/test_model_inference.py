@@ -135,6 +135,11 @@ def test_kl_estimates_outside_an_exponential_family_minimise_the_expected_loss(m
         assert model.bayes_estimate(posterior, loss) == pytest.approx(exact, rel=1e-5)
 
 
+def test_only_exponential_families_take_the_short_cut(family):
+    model, known = family
+    assert model._parts[0].exponential is known.exponential
+
+
 def test_expected_losses_of_an_exponential_rate(models):
     model = models("exponential rate, SymPy")
     posterior = model.posterior([1, 2, 3], model.jeffreys_prior())

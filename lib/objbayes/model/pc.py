@@ -17,7 +17,7 @@ from .survey import UNDERFLOW, Survey, probes, snapped
 
 LogDensity = Callable[[Array], Array]
 
-_KNOTS = np.unique(np.concatenate([np.arange(-400, 400.1, 0.25), np.arange(-60, 60, 2**-5)]))
+_KNOTS: Array = np.unique(np.concatenate([np.arange(-400, 400.1, 0.25), np.arange(-60, 60, 2**-5)]))
 _OUTER = np.logspace(3, 15, 25)
 
 
@@ -130,15 +130,17 @@ class _Side:
         return self._curve(self.sign * u) + self.coordinate.log_jacobian(self.sign * u)
 
     def _tabulate(self) -> None:
-        rates = self.log_rate(_KNOTS)
+        rates: Array = self.log_rate(_KNOTS)
         slopes: Array = np.diff(rates) / np.diff(_KNOTS)
         self._near, self._far = float(slopes[0]), float(slopes[-1])
         self._far = self._far if abs(self._far) > 1e-9 else 0.0
         if not self._near > 0:
             raise ValueError("The family does not come close to the base model in KL divergence.")
         logs = self.log_rate(rule.nodes_on(_KNOTS[:-1], _KNOTS[1:]))
-        pieces = logsumexp(logs, axis=0, b=rule.WEIGHTS[:, None]) + np.log(np.diff(_KNOTS))
-        table = np.logaddexp.accumulate(np.append(rates[0] - np.log(self._near), pieces))
+        pieces = logsumexp(logs, axis=0, b=np.reshape(rule.WEIGHTS, (-1, 1))) + np.log(
+            np.diff(_KNOTS)
+        )
+        table: Array = np.logaddexp.accumulate(np.append(rates[0] - np.log(self._near), pieces))
         self._table = CubicHermiteSpline(_KNOTS, table, np.exp(np.minimum(rates - table, 100)))
         self._last_rate = rates[-1]
         self.reach = float(self.distance(_OUTER[-1:])[0]) if self._far < 0 else np.inf

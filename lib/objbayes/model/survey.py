@@ -126,17 +126,22 @@ class Survey:
     def exponential(self) -> bool:
         """Whether the log density is ``a(theta) T(x)``, plus terms in only one of the two."""
         central = self.observation.sound & self.resolved & (np.abs(self.t) < _CENTRAL + 0.1)
-        x = np.unique(self.observation.quartiles[:, central])
-        if self.family.discrete:
-            x = np.unique(
-                np.clip(np.add.outer(x, [-3, -1, 0, 1, 3]), *self.ends[:, central.argmax()])
-            )
-        logs = self.family.log_density(x[:, None], self.theta[central])
-        if self.moving or central.sum() < 4 or not np.isfinite(logs).all():
+        if self.moving or central.sum() < 4:
             return False
-        crossed = logs - logs[:1] - logs[:, :1] + logs[0, 0]
-        first, second, *_ = np.linalg.svd(crossed, compute_uv=False)
-        return bool(second < 1e-13 * np.abs(logs).max() < 1e-9 * first)
+        # Each probe is judged among its own typical values, where no one term can swamp the rest.
+        theta, x = self.theta[central], self.observation.quartiles[:, central]
+        if self.family.discrete:
+            x = np.clip(np.vstack([x + step for step in (-3, -1, 0, 1, 3)]), *self.ends[:, central])
+        else:
+            # In a symmetric family the outer quartiles say the same, so more points are needed.
+            x = np.vstack([x, x[1] + np.array([[0.37], [0.71]]) * (x[[0, 2]] - x[1])])
+        near = theta + np.linspace(-1, 1, 5)[:, None] * self.pace(theta)
+        logs = self.family.log_density(x.T[:, :, None], near.T[:, None, :])
+        if not np.isfinite(logs).all():
+            return False
+        crossed = logs - logs[:, :1] - logs[:, :, :1] + logs[:, :1, :1]
+        first, second, *_ = np.linalg.svd(crossed, compute_uv=False).T
+        return bool((second < 1e-10 * first).all())
 
     def room(self, theta: Array) -> Array:
         """The distance to the nearer end of the domain, or one on the whole line."""

@@ -69,11 +69,13 @@ def features(kind, model, baseline):
             "Fisher information": lambda v=values: model.fisher_information(v),
             "KL divergence": lambda v=values: model.kl(v, 1.0),
             "Fisher distance": lambda v=values: model.fisher_distance(v, 1.0),
-            "Bayes estimate, KL loss": lambda d=posterior: model.bayes_estimate(d, "kl"),
         }
         for feature, call in calls.items():
             against = baseline if feature.startswith("Posterior") else None
             yield timed(feature, case, call, items=size, baseline_seconds=against, memory=size > 1)
+        some = posterior[:100]
+        took = seconds(lambda d=some: model.bayes_estimate(d, "kl")) / min(size, 100)
+        yield Row("Bayes estimate, KL loss", f"{kind}, batch of {min(size, 100)}", took)
     data = model.sample(2.0, 30, rng=1)
     yield Row("Fiducial, n = 30", kind, seconds(lambda: model.fiducial(data)))
     yield Row("PC prior, new base", kind, once(lambda: model.pc_prior(1.0, rate=2)))

@@ -108,14 +108,19 @@ def divergence_estimate(
         result[slow] = geometry.total(slope, parts, np.clip(truth[slow], *ends), estimate[slow])
         return result
 
-    estimate = _root_of_mean(distribution, pull, coordinate, rows)
-    if pair is not None:
-        return estimate
-    # The pull stops at the ends of what can be computed, so a mean that runs away is seen there.
-    edges = coordinate.to_value(coordinate.locate(ends) + np.array([[0, 0], [1, -1]]))[..., None]
-    sizes = np.log(np.abs(pull(edges, middle, rows))) + log_density(edges, rows)
-    runs_away = ((sizes[0] > sizes[1] - 0.01) & (sizes[0] > -np.inf)).any(axis=0)
-    return np.where(runs_away.reshape(distribution.shape), np.nan, estimate)[()]
+    if pair is None:
+        # The pull stops at the ends of what can be computed; a mean that runs away shows there.
+        edges = coordinate.to_value(coordinate.locate(ends) + np.array([[0, 0], [1, -1]]))[
+            ..., None
+        ]
+        outer, inner = np.log(np.abs(pull(edges, middle, rows))) + log_density(edges, rows)
+        runs_away = ((outer > inner - 0.01) & (outer > -np.inf)).any(axis=0)
+        checks.require(
+            ~runs_away.reshape(distribution.shape),
+            "There is no Bayes estimate under this loss: towards an end of the domain the "
+            "divergence grows faster than the distribution falls, so its mean is infinite",
+        )
+    return _root_of_mean(distribution, pull, coordinate, rows)
 
 
 def table(

@@ -43,8 +43,9 @@ class Scale:
 
 
 def _straighten(values: ArrayLike, log: bool) -> NDArray[np.float64]:
+    numbers = np.asarray(values, dtype=float)
     with np.errstate(divide="ignore", invalid="ignore"):
-        return np.asarray(np.log10(values) if log else values, dtype=float)
+        return np.log10(numbers) if log else numbers
 
 
 @lru_cache(maxsize=4096)

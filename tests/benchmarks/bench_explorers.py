@@ -42,10 +42,13 @@ MOVES = """async (root) => {
     const handle = root.querySelector(".noUi-handle"), slider = root.querySelector("input");
     const view = root.querySelector(".widget-html-content, .ob-view"), times = [];
     root.scrollIntoView();
+    await new Promise((done) => setTimeout(done, 1000));
     for (let i = 0; i < 41; i++) {
         await new Promise((done) => setTimeout(done, 50 + i));
-        const changed = new Promise((done) =>
-            new MutationObserver(done).observe(view, { childList: true }));
+        const changed = new Promise((done, fail) => {
+            new MutationObserver(done).observe(view, { childList: true });
+            setTimeout(fail, 10000, new Error(`move ${i} did not change the figure`));
+        });
         const start = performance.now();
         if (handle) {
             const key = i % 2 ? "ArrowLeft" : "ArrowRight";

@@ -67,5 +67,7 @@ def run_in_lab(page, address, *names):
         """[...document.querySelectorAll(".jp-MarkdownCell")]
             .every((cell) => cell.querySelector(".myst :is(p, h1, h2, aside, details)"))"""
     )
+    # A run in the first moments after the kernel connects can leave the widgets undrawn.
+    page.wait_for_timeout(3000)
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu [data-command='runmenu:run-all']").click()

@@ -13,8 +13,9 @@ from .search import DEFAULT_SCAN, Panels, find_mass
 #: the interpolating polynomial, so the integral of a smooth function is far better than this.
 TOLERANCE = 1e-10
 
-_PARTS = 4
-_CUTS = np.linspace(0, 1, _PARTS + 1)
+# The inner panels are a little shorter, since a density with long tails bends most in its middle.
+_CUTS = np.array([0, 0.28, 0.5, 0.72, 1])
+_PARTS = len(_CUTS) - 1
 _MAX_ROUNDS = 250
 _MAX_UNRESOLVED = 4096
 _BLOCK = 1024
@@ -102,7 +103,7 @@ def integrate(
 
 
 def subdivide(panels: Panels) -> Panels:
-    """Split each panel evenly."""
+    """Split each panel in four."""
     owner, left, right = panels
     edges = left[:, None] + (right - left)[:, None] * _CUTS
     edges[:, -1] = right

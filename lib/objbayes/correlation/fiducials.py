@@ -143,7 +143,10 @@ def hypergeometric_law(
 
     def log_density(z: Array, observed: Array, which: Array) -> Array:
         offset, level = np.cosh(z - observed), np.cosh(z)
-        argument = np.sqrt(2 / np.cosh(observed) * offset / level) - 1
+        argument = offset / level
+        argument *= 2 / np.cosh(observed)
+        np.sqrt(argument, out=argument)
+        argument -= 1
         leading, *others = polynomials[:, which]
         factor = leading * argument
         for coefficient in others[:-1]:

@@ -32,7 +32,8 @@ def measure():
             if seconds:
                 note = f"{weights[page] / 1e3:.0f} kB gzipped"
                 yield Row("Run a chapter", page.removeprefix("chapters/"), seconds, note=note)
-        note = f"median {median(weights.values()) / 1e3:.0f} kB, most {max(weights.values()) / 1e3:.0f} kB"
+        usual, most = median(weights.values()), max(weights.values())
+        note = f"median {usual / 1e3:.0f} kB, most {most / 1e3:.0f} kB"
         yield Row("Page weight", "gzipped, without shared files", note=note)
     quick = command_seconds("pytest", "-n", "auto", "--dist", "loadgroup", "-m", "not book")
     yield Row("Run the tests", "all but the book's and the browser's", quick)

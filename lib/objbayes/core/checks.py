@@ -1,6 +1,7 @@
 """Input checks. Each returns the clean value, or raises ``ValueError`` naming the cause."""
 
-from collections.abc import Callable
+import copy
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from .arrays import Array, Size, common_shape, everywhere
 
 MAX_DRAWS = 5e8
+
+_ELEMENTWISE = "must work elementwise"
 
 
 class ImproperError(ValueError):
@@ -117,22 +120,51 @@ def batch_shape(size: Size, *parameters: Any, each: int = 1) -> tuple[int, ...]:
     shape = own if size is None else tuple(whole(size, "size", 0).astype(int).ravel().tolist())
     count(np.prod(shape, dtype=float) * each, "The number of draws", 0, MAX_DRAWS)
     if common_shape(np.broadcast_to(0, shape), *parameters) != shape:
-        raise ValueError(f"size must end in the shape of the parameters, {own}; got {size}.")
+        raise ValueError(f"size must end in the shape of the batch, {own}; got {size}.")
     return shape
 
 
 def elementwise(function: Any, name: str) -> Callable[..., Array]:
-    """Wrap a user's function so that one written for scalars fails with advice."""
+    """Wrap a user's function so that one written for scalars, or that sums, fails with advice."""
     if not callable(function):
         raise ValueError(f"{name} must be a function, not {function!r}.")
+    if isinstance(function, np.vectorize) and function.otypes is None:
+        # It takes its type from the first result, so a literal 0 would truncate all the others.
+        function = copy.copy(function)
+        function.otypes = "d"
 
-    def checked(*arrays: Array) -> Array:
+    def call(*arrays: Array) -> Array:
         try:
             return np.asarray(function(*arrays), dtype=float)
         except (TypeError, ValueError) as error:
+            if _ELEMENTWISE in str(error):
+                raise  # One wrapped function has called another.
             raise ValueError(
-                f"{name} failed on an array: {error}. It must work elementwise: "
+                f"{name} failed on an array: {error}. It {_ELEMENTWISE}: "
                 "use np.log for math.log, and np.where for if."
             ) from error
 
+    def checked(*arrays: Array) -> Array:
+        result = call(*arrays)
+        if result.ndim < max(map(np.ndim, arrays)) and _mixes(call, arrays, result):
+            raise ValueError(
+                f"{name} {_ELEMENTWISE}, but it combines the values that it is given. "
+                "It is called on many at once: leave out np.sum, np.mean, np.max and the like."
+            )
+        return result
+
     return checked
+
+
+def _mixes(function: Callable[..., Array], arrays: Sequence[Array], result: Array) -> bool:
+    """Whether a ``result`` that lacks an axis is a reduction, and not just constant along it."""
+    try:
+        *inputs, together = np.broadcast_arrays(*arrays, result)
+    except ValueError:
+        return True
+    for end in (slice(1), slice(-1, None)):
+        corner = (end,) * together.ndim
+        alone = function(*[values[corner] for values in inputs])
+        if together.size and not np.allclose(alone, together[corner], atol=0, equal_nan=True):
+            return True
+    return False

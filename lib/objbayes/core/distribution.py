@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -136,6 +136,12 @@ class Distribution:
         part = copy.copy(self)
         part._rows = np.asarray(self._rows[index])
         return part
+
+    def __iter__(self) -> Iterator[Self]:
+        """The members of a batch, along its first axis."""
+        if not self.shape:
+            raise TypeError(f"The {self.name} is a single distribution, not a batch.")
+        return (self[index] for index in range(self.shape[0]))
 
     def ravel(self) -> Self:
         """The same distributions as a one-dimensional batch."""
@@ -333,10 +339,7 @@ class Distribution:
 
     def rvs(self, size: Size = None, *, rng: Seed = None) -> Array:
         """Random draws by inversion. As in SciPy, ``size`` ends in the shape of the batch."""
-        uniform = np.random.default_rng(rng).random(self.shape if size is None else size)
-        if common_shape(uniform, self._rows) != uniform.shape:
-            raise ValueError(f"size must end in the shape of the batch, {self.shape}; got {size}.")
-        return self.ppf(uniform)
+        return self.ppf(np.random.default_rng(rng).random(checks.batch_shape(size, self._rows)))
 
     def _summary(self) -> tuple[str, list[list[str]]]:
         shown = self.ravel()[: summary.ROWS_SHOWN]

@@ -143,7 +143,13 @@ def _minimise(distribution: Distribution, loss: Loss) -> Array:
     candidates = _candidates(distribution)
     costs = np.full(candidates.shape, np.inf)
     costs[1:-1] = np.fmin(expected_loss(distribution, loss, candidates[1:-1]), np.inf)
-    _require_finite(np.isfinite(costs.min(axis=0)), loss)
+    least = costs.min(axis=0)
+    _require_finite(np.isfinite(least), loss)
+    checks.require(
+        costs[1:-1].max(axis=0) - least > 1e-11 * np.abs(least),
+        "Every estimate has the same expected loss, so none is best. "
+        "For the MAP estimate, which is the limit under 0-1 loss, use mode()",
+    )
 
     # Descend into every dip, since a coarse grid cannot rank two that are nearly level.
     row, dip = np.nonzero(((costs[1:-1] < costs[:-2]) & (costs[1:-1] <= costs[2:])).T)
@@ -157,4 +163,23 @@ def _minimise(distribution: Distribution, loss: Loss) -> Array:
     lowest[bounded] = expected_loss(at, loss, estimates[bounded])
     best = estimates[np.lexsort((lowest, row))[np.searchsorted(row, np.unique(row))]]
     checks.require(~np.isnan(best), "The expected loss has no minimum: it keeps falling outward")
+    (doubtful,) = np.nonzero(np.isinf(costs[1:-1]).any(axis=0))
+    if len(doubtful):
+        runaway = _outgrows(distribution[doubtful], loss, best[doubtful], least[doubtful])
+        _require_finite(~np.isin(np.arange(len(best)), doubtful[runaway]), loss)
     return best
+
+
+def _outgrows(distribution: Distribution, loss: Loss, estimate: Array, cost: Array) -> Array:
+    """Whether the loss outgrows the density, too far out for the expectation to have noticed.
+
+    An exponential loss can diverge for every estimate, and yet seem finite for remote ones.
+    """
+    first, last = distribution.ppf(_LEVELS[[0, -1]])
+    reach = (last - first) * np.geomspace(1, 1e4, 400)[:, None]
+    truth = np.vstack([first - reach, last + reach])
+    logs = distribution.logpdf(truth)
+    with np.errstate(all="ignore"):
+        sizes = logs + np.log(loss.function(np.where(logs > -np.inf, truth, first), estimate))
+        excess = sizes + np.log((last - first) / np.abs(cost))
+    return (np.isfinite(sizes) & (excess > 10)).any(axis=0)

@@ -140,7 +140,7 @@ class Prior:
 
     def rvs(self, size: Size = None, *, rng: Seed = None) -> Array:
         """Random draws from a proper prior."""
-        return self.ppf(np.random.default_rng(rng).random(size))
+        return self.ppf(np.random.default_rng(rng).random(checks.batch_shape(size)))
 
     def __repr__(self) -> str:
         try:

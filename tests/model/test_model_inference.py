@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import sympy as sp
 from scipy import stats
-from scipy.special import digamma, polygamma
+from scipy.special import digamma, i0, i1, polygamma
 
 from objbayes import Model
 
@@ -230,3 +230,16 @@ def test_counts_so_large_that_their_density_is_noisy(models):
     model, data = models("Poisson"), 1e9 + np.array([-4e4, 1e4, 3e4])
     exact = stats.gamma(3e9 + 0.5).ppf(LEVELS) / 3
     assert model.posterior(data, model.jeffreys_prior()).ppf(LEVELS) == pytest.approx(exact, abs=1)
+
+
+def test_an_empty_batch_has_empty_results():
+    model, data = Model.from_scipy(stats.norm, (-np.inf, np.inf)), np.empty((2, 0, 3))
+    assert model.mle(data).shape == model.fiducial(data).median().shape == (2, 0)
+
+
+def test_a_fiducial_whose_cdf_levels_off_at_an_end_of_the_domain():
+    """Rice's cdf depends on the square of its parameter, and |dx/db| is I1(bx) / I0(bx)."""
+    x, b = stats.rice(1.5).rvs((25, 1), random_state=1), np.linspace(0, 4, 4001)
+    weight = stats.rice.pdf(x, b).prod(axis=0) * (i1(b * x) / i0(b * x)).sum(axis=0)
+    fiducial = Model.from_scipy(stats.rice, (0, np.inf)).fiducial(x[:, 0])
+    assert fiducial.mean() == pytest.approx(np.average(b, weights=weight), rel=1e-6)

@@ -15,6 +15,7 @@ from .survey import Survey
 _SCAN = scan_grid(340, 48)
 _OFFSETS = np.array([-2, -1, 1, 2])
 _SLOPE = np.array([1, -8, 8, -1]) / 12
+_NOISE = 1e-13
 
 
 def _require_monotone(part: Survey, x: Array, at: Array) -> None:
@@ -50,7 +51,11 @@ def _log_speed(part: Survey, x: Array, theta: Array) -> Array:
         return top + np.log(slope / step)
     slope = np.tensordot(_SLOPE, smaller, 1)
     centre = np.tensordot(np.array([-1, 4, 4, -1]) / 6, smaller, 1)
-    return centre + np.log(np.abs(slope) / step)
+    logs = centre + np.log(np.abs(slope) / step)
+    if part.line:
+        return logs
+    # Where the cdf levels off at an end of the domain, rounding noise would pass for many modes.
+    return logs - np.log1p((_NOISE * np.maximum(np.abs(centre), 1) / slope) ** 4)
 
 
 def _computable(part: Survey) -> Sequence[float]:
@@ -71,6 +76,8 @@ def fiducial(parts: Sequence[Survey], data: Sequence[Array]) -> Distribution:
             "The fiducial of a discrete model takes one observation. Model a sufficient statistic "
             "instead: the total of n Poisson counts is one count, with mean n times theta."
         )
+    if not len(likelihood.rows):
+        return likelihood.distribution(lambda t, rows: t, "fiducial")
     speeds = []
     for part, x in zip(parts, likelihood.data, strict=True):
         sound = part.t[part.observation.sound & (np.abs(part.t) < 14)]

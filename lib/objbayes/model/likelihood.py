@@ -198,6 +198,8 @@ class Likelihood:
 
     def maximum(self) -> Array:
         """The maximum likelihood estimates. One may be an end of the domain."""
+        if not len(self.rows):
+            return np.empty(self.shape)
         limits = self.coordinate.limits
         low, high = (np.clip(bound, *limits) for bound in self.bounds)
         (owner, left, right), peak, _ = find_mass(

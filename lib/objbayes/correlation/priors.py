@@ -82,7 +82,7 @@ def pc_prior(
         edge = checks.scalar(checks.numbers(threshold, "threshold"), "threshold")
         checks.require(0 < edge < 1, "threshold must lie strictly between 0 and 1", edge)
         chance = checks.scalar(checks.level(tail, "tail"), "tail")
-        rate = -np.log(chance) / _measure(np.arctanh(edge))[0]
+        rate = float(-np.log(chance) / _measure(np.asarray(np.arctanh(edge)))[0])
     elif rate is None or threshold is not None or tail is not None:
         raise ValueError("Give either rate=, or both threshold= and tail=.")
     return PCPrior(FROM_INDEPENDENCE, Z, rate, gentle=True)

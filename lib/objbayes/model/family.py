@@ -54,7 +54,7 @@ class Family(ABC):
 
 def summed(term: Callable[[Array, Array], Array], data: Array, discrete: bool) -> LogLikelihood:
     """Add ``term(x, theta)`` up along each row of ``data``, in blocks of bounded size."""
-    counts = None
+    counts: Array | None = None
     if discrete and 2 * len(distinct := np.unique(data)) <= data.shape[1]:
         cell = np.searchsorted(distinct, data) + len(distinct) * np.arange(len(data))[:, None]
         counts = np.bincount(cell.ravel(), minlength=len(data) * len(distinct))

@@ -56,7 +56,8 @@ def expected_information(
         )
     if len(parts) == 1 and (outcomes := _all_outcomes(parts[0], n)) is not None:
         gain, log_marginal = _gain(parts, outcomes[:1], prior)
-        return Simulated(np.exp(log_marginal + outcomes[1]) @ gain, np.zeros(())[()])
+        total: Array = np.exp(log_marginal + outcomes[1]) @ gain
+        return Simulated(total, 0 * total)
     coordinate = prior.coordinate
     inside = coordinate.to_value(np.array(coordinate.limits))
 

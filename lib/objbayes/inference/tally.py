@@ -18,7 +18,11 @@ class Simulated(NamedTuple):
     def __repr__(self) -> str:
         if np.ndim(self.value):
             return f"Simulated(value={self.value!r}, standard_error={self.standard_error!r})"
-        return f"{self.value:.5g} ± {self.standard_error:.2g}"
+        if not 0 < self.standard_error < np.inf:
+            return f"{self.value:.5g} ± {self.standard_error:.2g}"
+        # Digits beyond the second of the standard error are noise.
+        decimals = max(0, 1 - int(np.floor(np.log10(self.standard_error))))
+        return f"{self.value:.{decimals}f} ± {self.standard_error:.{decimals}f}"
 
 
 class Tally:

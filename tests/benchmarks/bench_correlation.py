@@ -146,9 +146,8 @@ def measure():
         call = partial(cor.posterior, *cor.sample(0.5, n, rng=1), JEFFREYS)
         yield timed("Posterior from raw data", f"single, n = {n:,}", call)
     yield timed("Own log density", "single", lambda: Distribution(lambda t: -(t**4)).interval())
-    command = [sys.executable, "-c", "import objbayes.correlation"]
-    yield Row(
-        "Start Python and import",
-        "`correlation`",
-        seconds(lambda: subprocess.run(command, check=True)),
-    )
+    for module in ("correlation", "model", "explorers"):
+        start = partial(
+            subprocess.run, [sys.executable, "-c", f"import objbayes.{module}"], check=True
+        )
+        yield Row("Start Python and import", f"`{module}`", seconds(start))

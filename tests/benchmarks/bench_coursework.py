@@ -1,4 +1,4 @@
-"""Coursework, through the ``objbayes course`` command"""
+"""Coursework, through the command line"""
 
 import csv
 import shutil

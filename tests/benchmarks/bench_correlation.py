@@ -118,9 +118,17 @@ def against_scipy():
 
 def other_features(size):
     x, y = cor.sample(0.5, 15, size, rng=1)
-    d = cor.posterior(x, y, JEFFREYS)
+    d, flat = cor.posterior(x, y, JEFFREYS), cor.flat_prior()
     calls = {
         "Posterior from raw data": lambda: cor.posterior(x, y, JEFFREYS),
+        "Fiducial from raw data": lambda: cor.fiducial(x, y),
+        "Reference posterior, unknown variances": lambda: cor.reference_posterior(x, y),
+        "F-pivot interval": lambda: cor.f_pivot(x, y).interval(),
+        "Log Bayes factor": lambda: cor.log_bayes_factor(x, y, flat),
+        "Empirical correlation": lambda: cor.empirical(x, y),
+        "Draw a data set of 15": lambda: cor.sample(0.5, 15, size, rng=1),
+        "Draw from a posterior": lambda: d.rvs(rng=1),
+        "Density": lambda: d.pdf(0.3),
         "MLE from raw data": lambda: cor.mle(x, y),
         "cdf": lambda: d.cdf(0.3),
         "cdf in a far tail": lambda: d.cdf(-0.95),

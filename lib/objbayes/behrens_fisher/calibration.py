@@ -7,7 +7,6 @@ from scipy.special import expit, stdtr
 from ..core import checks
 from ..core.arrays import Array, common_shape
 from ..inference import variance_ratio
-from ..inference.confidence import check_choice
 from . import solutions
 
 _METHODS = {
@@ -44,7 +43,7 @@ def coverage(
     >>> print(f"{coverage('fiducial', 5, 5, 2, 4):.6f}")
     0.970068
     """
-    solve = _METHODS[check_choice(method, "method", _METHODS)]
+    solve = _METHODS[checks.choice(method, "method", _METHODS)]
     sd_x, n, sd_y, m = solutions.check_design(sd_x, n, sd_y, m)
     level = checks.level(level)
     common_shape(n, m, sd_x, sd_y, level)

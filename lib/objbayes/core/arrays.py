@@ -71,3 +71,13 @@ def evaluate(function: RowFunction, t: Array, rows: Array) -> Array:
     values = function(t, rows)
     shape = (len(t), len(rows))
     return values if np.shape(values) == shape else np.broadcast_to(values, shape)
+
+
+def best_in_each(owner: Array, score: Array, size: int, *, highest: bool = False) -> Array:
+    """The index of the lowest ``score``, or the highest, among the candidates of each row.
+
+    ``owner`` is sorted, and holds each of ``range(size)``. Of tied candidates, the first is the
+    lowest and the last is the highest.
+    """
+    order, rows = np.lexsort((score, owner)), np.arange(size)
+    return order[np.searchsorted(owner, rows + highest) - highest]

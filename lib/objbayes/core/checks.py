@@ -1,7 +1,7 @@
 """Input checks. Each returns the clean value, or raises ``ValueError`` naming the cause."""
 
 import copy
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -96,6 +96,20 @@ def level(value: Any, name: str = "level") -> Array:
     message = f"{name} must lie strictly between 0 and 1, as in 0.95 for 95%"
     require((array[()] > 0) & (array[()] < 1), message, array)
     return array
+
+
+def flags(**options: object) -> None:
+    """Refuse an option that is not true or false."""
+    for name, flag in options.items():
+        if not isinstance(flag, bool | np.bool_):
+            raise ValueError(f"{name} must be True or False, not {flag!r}.")
+
+
+def choice(value: object, name: str, choices: Collection[str]) -> str:
+    """``value``, if it is one of ``choices``."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+    return value
 
 
 def sample(value: Any, name: str, least: int = 1) -> Array:

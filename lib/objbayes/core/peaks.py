@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from . import rule
-from .arrays import Array, evaluate
+from .arrays import Array, best_in_each, evaluate
 from .coordinates import Coordinate
 from .density import Density
 from .roots import find_minimum, find_root
@@ -45,7 +45,7 @@ def mode(density: Density, coordinate: Coordinate, rows: Array) -> Array:
         on_top = height(kink[None], at)[0] >= height(summit[None], at)[0]
         summit = np.where(on_top & (np.abs(summit - kink) < 1e-6 * reach), kink, summit)
     altitude = height(summit[None], at)[0]
-    winner = np.lexsort((altitude, at))[np.searchsorted(at, np.arange(len(rows)), "right") - 1]
+    winner = best_in_each(at, altitude, len(rows), highest=True)
     t, altitude = summit[winner], altitude[winner]
 
     # A density still as high where its mass runs out peaks at the end of its support.

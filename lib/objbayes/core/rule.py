@@ -11,16 +11,18 @@ ORDER = 32
 # Chebyshev extreme points reach the ends of a panel, so a jump cannot hide there. They are drawn
 # in by a hair, so that a pole on a breakpoint is never evaluated.
 _STANDARD = -np.cos(np.linspace(0, np.pi, ORDER)) * (1 - 1e-12)
-_TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_STANDARD, ORDER - 1))
-_TO_INTEGRAL = chebyshev.chebint(_TO_COEFFICIENTS, lbnd=-1) / 2
+
+#: Turns values at the nodes into Chebyshev coefficients.
+TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_STANDARD, ORDER - 1))
+_TO_INTEGRAL = chebyshev.chebint(TO_COEFFICIENTS, lbnd=-1) / 2
 
 #: The nodes on (0, 1), as a column, and their weights.
 NODES = (_STANDARD[:, None] + 1) / 2
 WEIGHTS = chebyshev.chebval(1.0, _TO_INTEGRAL)
 
-_TO_SUM_AND_TAIL = np.vstack([WEIGHTS, _TO_COEFFICIENTS[-3:]])
+_TO_SUM_AND_TAIL = np.vstack([WEIGHTS, TO_COEFFICIENTS[-3:]])
 _TO_RUNNING_SUM = chebyshev.chebvander(_STANDARD, ORDER) @ _TO_INTEGRAL
-_BARYCENTRIC = _TO_COEFFICIENTS[-1][:, None]
+_BARYCENTRIC = TO_COEFFICIENTS[-1][:, None]
 _ONES = np.ones(ORDER)
 
 

@@ -19,7 +19,7 @@ from . import pairs as data
 from .estimators import empirical, mle_in_z, mle_of
 from .laws import JointLaw, empirical_law, pivot_law, statistics_at
 from .losses import LOSSES, bayes_estimate
-from .methods import Method, check_flags, check_method, check_size, from_data, reduce
+from .methods import Method, check_method, check_size, from_data, reduce
 from .parameter import Z, check_correlation
 from .sufficient import statistics
 from .two_pairs import kl_risk_of_mean
@@ -196,7 +196,7 @@ class Empirical(Estimator):
     truncate: bool = False
 
     def __post_init__(self) -> None:
-        check_flags(known_mean=self.known_mean, known_sd=self.known_sd, truncate=self.truncate)
+        checks.flags(known_mean=self.known_mean, known_sd=self.known_sd, truncate=self.truncate)
         checks.require(self.known_mean or not self.known_sd, "known_sd needs known_mean=True too")
 
     @property
@@ -241,7 +241,7 @@ class LeastSquares(Estimator):
     truncate: bool = False
 
     def __post_init__(self) -> None:
-        check_flags(truncate=self.truncate)
+        checks.flags(truncate=self.truncate)
 
     @property
     def name(self) -> str:

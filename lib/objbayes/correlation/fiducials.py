@@ -88,8 +88,7 @@ def observed_angle(x: ArrayLike, y: ArrayLike, mean: ArrayLike | None) -> tuple[
 
 def given_angle(n: ArrayLike, r: ArrayLike, known_mean: bool) -> tuple[Array, Array]:
     """The degrees of freedom and atanh(r), from the statistics."""
-    if not isinstance(known_mean, bool | np.bool_):
-        raise ValueError(f"known_mean must be True or False, not {known_mean!r}.")
+    checks.flags(known_mean=known_mean)
     n, r = checks.whole(n, "n", least=3 - known_mean), check_correlation(r, "r", closed=True)
     common_shape(n, r)
     data.require_scatter(np.abs(r) < 1)

@@ -23,13 +23,6 @@ from .sufficient import Statistics, statistics
 MAX_N = 10**8
 
 
-def check_flags(**flags: object) -> None:
-    """Refuse an option that is not true or false."""
-    for name, flag in flags.items():
-        if not isinstance(flag, bool | np.bool_):
-            raise ValueError(f"{name} must be True or False, not {flag!r}.")
-
-
 @dataclass(frozen=True)
 class Fiducial:
     """The method of `fiducial`, which ignores the known variances and, by default, the means."""
@@ -37,7 +30,7 @@ class Fiducial:
     known_mean: bool = False
 
     def __post_init__(self) -> None:
-        check_flags(known_mean=self.known_mean)
+        checks.flags(known_mean=self.known_mean)
 
     @property
     def name(self) -> str:

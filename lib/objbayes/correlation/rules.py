@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from ..core import Distribution
-from ..core.arrays import Array, chunks
+from ..core.arrays import Array, best_in_each, chunks
 from ..core.roots import find_root
 from ..inference.cusp import expect_across_cusp
 from .geometry import arc_length_in_z, kl_in_z, z_from_arc_length
@@ -137,4 +137,4 @@ def _best_dip(z: Distribution, slope: Objective, cost: Objective) -> Array:
     costs, rivals = np.zeros(len(row)), np.bincount(row)[row] > 1
     if rivals.any():
         costs[rivals] = cost(z[row[rivals]], found[rivals])
-    return found[np.lexsort((costs, row))[np.searchsorted(row, np.arange(len(ones)))]]
+    return found[best_in_each(row, costs, len(ones))]

@@ -9,7 +9,6 @@ from scipy.special import gammainc, gammaincc
 from ..core import Distribution, checks
 from ..core.arrays import Array, common_shape
 from ..inference import variance_ratio
-from ..inference.confidence import check_choice
 from . import solutions
 
 _METHODS: dict[str, Callable[..., Distribution]] = {
@@ -50,8 +49,8 @@ def coverage(
     >>> print(f"{coverage('jeffreys', 3, 3, 1, 5):.4f} {coverage('confidence', 3, 3, 1, 5):.4f}")
     0.9441 0.9500
     """
-    solve = _METHODS[check_choice(method, "method", _METHODS)]
-    check_choice(bound, "bound", ("both", "upper", "lower"))
+    solve = _METHODS[checks.choice(method, "method", _METHODS)]
+    checks.choice(bound, "bound", ("both", "upper", "lower"))
     n, m = solutions.check_size(n, "n"), solutions.check_size(m, "m")
     rate_x, rate_y = checks.positive(rate_x, "rate_x"), checks.positive(rate_y, "rate_y")
     level = checks.level(level)

@@ -1,7 +1,5 @@
 """Tests and confidence curves, read from a confidence distribution or a posterior."""
 
-from collections.abc import Collection
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -32,7 +30,7 @@ def p_value(d: Distribution, null: ArrayLike = 0.0, *, alternative: str = "two-s
     """
     if not isinstance(d, Distribution):
         raise ValueError(f"d must be a Distribution, such as fiducial(x, y), not {type(d)}.")
-    check_choice(alternative, "alternative", ("two-sided", "greater", "less"))
+    checks.choice(alternative, "alternative", ("two-sided", "greater", "less"))
     null = checks.numbers(null, "null")
     if alternative == "two-sided":
         return np.minimum(2 * np.minimum(d.cdf(null), d.sf(null)), 1)
@@ -48,10 +46,3 @@ def confidence_curve(d: Distribution, value: ArrayLike) -> Array:
     array([0.95, 0.  , 0.95])
     """
     return 1 - p_value(d, checks.numbers(value, "value"))
-
-
-def check_choice(value: object, name: str, choices: Collection[str]) -> str:
-    """``value``, if it is one of ``choices``."""
-    if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
-    return value

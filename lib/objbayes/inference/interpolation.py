@@ -12,7 +12,6 @@ from ..core.arrays import Array, chunks
 FEWEST_POINTS = 3 * rule.ORDER
 
 _TOLERANCE = 5e-11
-_TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(2 * rule.NODES[:, 0] - 1, rule.ORDER - 1))
 
 
 def interpolate(function: Callable[[Array], Array], x: Array) -> Array:
@@ -33,7 +32,7 @@ def interpolate(function: Callable[[Array], Array], x: Array) -> Array:
         for panel, (start, stop) in enumerate(zip(starts, stops, strict=True)):
             middle, radius = (right[panel] + left[panel]) / 2, (right[panel] - left[panel]) / 2
             if errors[panel] <= _TOLERANCE:
-                coefficients = _TO_COEFFICIENTS @ values[:, panel]
+                coefficients = rule.TO_COEFFICIENTS @ values[:, panel]
                 standard = (points[start:stop] - middle) / radius
                 result[start:stop] = chebyshev.chebval(standard, coefficients)
             elif start < (cut := int(np.searchsorted(points, middle))) < stop:

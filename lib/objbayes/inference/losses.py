@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..core import Distribution, checks
-from ..core.arrays import Array, chunks
+from ..core.arrays import Array, best_in_each, chunks
 from ..core.roots import find_minimum
 
 LossFunction: TypeAlias = Callable[[Array, Array], Array]
@@ -161,7 +161,7 @@ def _minimise(distribution: Distribution, loss: Loss) -> Array:
         lambda a: expected_loss(at, loss, a), low[bounded], high[bounded]
     )
     lowest[bounded] = expected_loss(at, loss, estimates[bounded])
-    best = estimates[np.lexsort((lowest, row))[np.searchsorted(row, np.unique(row))]]
+    best = estimates[best_in_each(row, lowest, len(least))]
     checks.require(~np.isnan(best), "The expected loss has no minimum: it keeps falling outward")
     (doubtful,) = np.nonzero(np.isinf(costs[1:-1]).any(axis=0))
     if len(doubtful):

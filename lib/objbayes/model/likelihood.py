@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core import Distribution, ImproperError, checks
-from ..core.arrays import Array
+from ..core.arrays import Array, best_in_each
 from ..core.coordinates import Coordinate, Line, log_cosh
 from ..core.roots import find_minimum, find_root
 from ..core.search import DROP, find_mass, scan_grid, scan_through
@@ -215,7 +215,7 @@ class Likelihood:
         after = np.where(grid > best, grid, right).min(axis=0)
         t = find_minimum(lambda t: -self(t, owner), before, after)
         height = self(t, owner)
-        winner = np.lexsort((height, owner))[np.searchsorted(owner, self.rows, "right") - 1]
+        winner = best_in_each(owner, height, len(self.rows), highest=True)
         estimate, height = self.value(t[winner], self.rows), height[winner]
         self._require_no_underflow(lambda: estimate)
         at_ends = self(np.stack([low, high]), self.rows) >= height - self._noise
